@@ -1,0 +1,34 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked
+
+.PHONY: demo serve test lint format bench lock
+
+demo: $(UV)
+	$(RUN) --no-dev leadline demo
+
+serve: $(UV)
+	$(RUN) --no-dev leadline serve
+
+test: $(UV)
+	$(RUN) pytest
+
+lint: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+format: $(UV)
+	$(RUN) ruff check --fix-only
+	$(RUN) ruff format
+
+bench: $(UV)
+	$(RUN) --group peers python -m benchmarks.probing
+
+lock: $(UV)
+	$(UV) lock
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet "uv>=0.14,<0.15"

@@ -1,0 +1,1 @@
+"""Leadline: a ledger, blender and scorer for prediction competitions."""

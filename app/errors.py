@@ -1,0 +1,80 @@
+"""Errors that a user can act on. The API maps each class to a status."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_SHOWN_ITEMS = 5
+_SHOWN_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing wrong with an input. Lines count from 1, as in an editor."""
+
+    message: str
+    line: int | None = None
+    column: str | None = None
+
+    def __str__(self) -> str:
+        place = [f"line {self.line}"] if self.line else []
+        if self.column:
+            place.append(f"column {quote(self.column)}")
+        where = ", ".join(place)
+        return f"{where[0].upper()}{where[1:]}: {self.message}" if where else self.message
+
+
+class LeadlineError(Exception):
+    """The message names the cause and the fix."""
+
+    faults: Sequence[Fault] = ()
+
+
+class InvalidInputError(LeadlineError):
+    pass
+
+
+class UnauthorizedError(LeadlineError):
+    pass
+
+
+class ForbiddenError(LeadlineError):
+    pass
+
+
+class NotFoundError(LeadlineError):
+    pass
+
+
+class ConflictError(LeadlineError):
+    pass
+
+
+class TooLargeError(LeadlineError):
+    pass
+
+
+class OverQuotaError(LeadlineError):
+    def __init__(self, message: str, *, retry_after: float) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+def refuse(*faults: Fault) -> InvalidInputError:
+    """An error that leads with the first fault and lists them all."""
+    more = f" See `errors` for {len(faults) - 1} more." if len(faults) > 1 else ""
+    error = InvalidInputError(f"{faults[0]}{more}")
+    error.faults = faults
+    return error
+
+
+def quote(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…")
+
+
+def quote_some(values: Sequence[object], total: int | None = None) -> str:
+    """Name the first few values and count the rest."""
+    shown = values[:_SHOWN_ITEMS]
+    rest = (len(values) if total is None else total) - len(shown)
+    return ", ".join(map(quote, shown)) + (f" and {rest:,} more" if rest else "")

@@ -1,0 +1,36 @@
+"""Configuration, read from `LEADLINE_*` environment variables."""
+
+from pathlib import Path
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+GIB = 1024**3
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LEADLINE_", env_ignore_empty=True, hide_input_in_errors=True, frozen=True
+    )
+
+    data_dir: Path = Path("leadline-data")
+    database_url: str | None = Field(default=None, repr=False)
+    storage_url: str | None = None
+    admin_token: SecretStr | None = None
+
+    job_time_limit_seconds: PositiveFloat = 4 * 3600
+    job_max_attempts: PositiveInt = 3
+    worker_grace_seconds: PositiveFloat = 8
+
+    max_upload_bytes: PositiveInt = 16 * GIB
+    max_unpacked_bytes: PositiveInt = 32 * GIB
+    max_rows: PositiveInt = 500_000_000
+    max_columns: PositiveInt = 25_000
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'leadline.db'}"
+
+    @property
+    def admin_token_file(self) -> Path:
+        return self.data_dir / "admin-token"
