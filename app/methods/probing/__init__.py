@@ -1,0 +1,1 @@
+"""Turning the scores of leaderboard probes into coefficients."""
