@@ -1,0 +1,118 @@
+"""Parsing `train`, `test`, `events` and `sample_submission`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from app.errors import InvalidInputError, quote_some, refuse
+from app.tables.column_types import TypedColumns, infer_types
+from app.tables.frames import text_key, value_key
+from app.tables.grid import Grid
+from app.tables.ids import check_ids
+from app.tables.names import pair_names
+from app.tables.numbers import is_missing
+from app.tables.reader import read_grid
+from app.tables.source import ColumnType, Source
+from app.tables.stored import TableInfo, TableName, write_table
+from app.tables.task import Target, Task, read_target, require_column
+
+
+def read_rows(source: Source, *expected: str) -> Grid:
+    grid = read_grid(source, expected)
+    if not grid.height:
+        raise InvalidInputError("The file has a header but no rows.")
+    return grid
+
+
+def parse_data_table(
+    name: TableName, source: Source, task: Task, others: Iterable[TableInfo], out: Path
+) -> tuple[TableInfo, Grid]:
+    """Write the parsed table to `out`. `others` are the tables that may share its columns."""
+    id_column = target_column = target = None
+    if name == "events":
+        grid = read_rows(source)
+    elif name == "train":
+        grid = read_rows(source, task.target, task.id_column)
+        id_column = grid.names.find(task.id_column)
+        target_column = require_column(grid, task.target)
+    else:
+        grid = read_rows(source, task.id_column)
+        id_column = require_column(grid, task.id_column)
+    if id_column:
+        check_ids(grid, id_column)
+    if target_column:
+        target = read_target(grid, target_column, task)
+    elif name == "test":
+        target_column = _filled_column(grid, task.target)
+
+    columns = [column for column in grid.columns if column not in (id_column, target_column)]
+    if name == "sample_submission":
+        _check_prediction_columns(grid, columns, task)
+        typed = TypedColumns({})
+    else:
+        typed = _typed(grid, columns, others)
+    types: dict[str, ColumnType] = dict.fromkeys(grid.columns, "text")
+    types |= typed.types
+    if target and target_column and target.classes is None:
+        types[target_column] = "number"
+    _write(grid, typed, target_column, target, out)
+    info = TableInfo(
+        rows=grid.height,
+        types=types,
+        date_orders=typed.date_orders,
+        id_column=id_column,
+        target=target_column,
+        classes=target.classes if target else None,
+        positive_class=target.positive_class if target else None,
+    )
+    return info, grid
+
+
+def _filled_column(grid: Grid, name: str) -> str | None:
+    column = grid.names.find(name)
+    if column is None or grid.series(is_missing(grid.text(column)).all()).item():
+        return None
+    return column
+
+
+def _typed(grid: Grid, columns: list[str], others: Iterable[TableInfo]) -> TypedColumns:
+    text_elsewhere, date_orders = set(), {}
+    for other in others:
+        for column, twin in pair_names(columns, other.other_columns).items():
+            if other.types[twin] == "text":
+                text_elsewhere.add(column)
+            if twin in other.date_orders:
+                date_orders[column] = other.date_orders[twin]
+    return infer_types(
+        grid, columns, text_elsewhere=text_elsewhere, date_orders_elsewhere=date_orders
+    )
+
+
+def _check_prediction_columns(grid: Grid, columns: list[str], task: Task) -> None:
+    if not columns:
+        raise refuse(grid.missing_column(task.target))
+    if usage := grid.names.find("usage"):
+        message = "Only a solution has this column, and teams can download the sample. Remove it."
+        raise refuse(grid.header_fault(message, usage))
+    if len(columns) > 1 and task.metric.predicts != "probability":
+        raise refuse(
+            grid.header_fault(
+                f"Under {task.metric.name} a submission has one column beside the id,"
+                f" and this one has {quote_some(columns)}."
+            )
+        )
+
+
+def _write(
+    grid: Grid, typed: TypedColumns, target_column: str | None, target: Target | None, out: Path
+) -> None:
+    stored = {}
+    for position, column in enumerate(grid.columns):
+        stored[text_key(position)] = grid.text(column)
+        if column in typed.values:
+            stored[value_key(position)] = typed.values[column]
+        if target and column == target_column:
+            key = value_key if target.classes is None else text_key
+            stored[key(position)] = pl.lit(target.values)
+    write_table(grid.cells.select(**stored), out)

@@ -1,0 +1,90 @@
+"""Dates, in one spelling per column."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from app.errors import refuse
+from app.tables.grid import Grid
+from app.tables.numbers import is_missing
+from app.tables.source import DateOrder
+
+_TIME = r"(?:[T ]\d{1,2}:\d\d.*)?"
+_YEAR_FIRST = re.compile(rf"\d{{4}}([-/.])\d{{1,2}}\1\d{{1,2}}{_TIME}")
+_YEAR_LAST = re.compile(rf"\d{{1,2}}([-/.])\d{{1,2}}\1(\d{{4}}|\d\d){_TIME}")
+_DAY_MONTH_NAME = re.compile(rf"\d{{1,2}}([- ])[A-Za-z]{{3,9}}\1(\d{{4}}|\d\d){_TIME}")
+_MONTH_NAME_DAY = re.compile(rf"[A-Za-z]{{3,9}} \d{{1,2}}, \d{{4}}{_TIME}")
+_TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p")
+_MOSTLY = 0.9
+
+
+@dataclass(frozen=True)
+class Dates:
+    values: pl.Expr
+    order: DateOrder | None
+    """Set where the spelling has the day and the month as numbers before the year."""
+
+
+def _spellings(example: str) -> dict[DateOrder | None, str]:
+    """The formats that the example's date could be in."""
+    if found := _YEAR_FIRST.fullmatch(example):
+        return {None: found[1].join(["%Y", "%m", "%d"])}
+    if _MONTH_NAME_DAY.fullmatch(example):
+        return {None: "%B %d, %Y"}
+    if not (found := _YEAR_LAST.fullmatch(example) or _DAY_MONTH_NAME.fullmatch(example)):
+        return {}
+    mark, year = found[1], "%Y" if len(found[2]) == 4 else "%y"
+    if found.re is _DAY_MONTH_NAME:
+        return {None: mark.join(["%d", "%B", year])}
+    return {
+        "day_first": mark.join(["%d", "%m", year]),
+        "month_first": mark.join(["%m", "%d", year]),
+    }
+
+
+def looks_like_date(example: str) -> bool:
+    return bool(_spellings(example))
+
+
+def _parse(cell: pl.Expr, spelling: str) -> pl.Expr:
+    """A time may follow the date. One with a zone is moved to UTC."""
+    spaced = cell.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(" UTC$", "")
+    parsed = pl.coalesce(
+        spaced.str.to_datetime(spelling + time, strict=False, time_unit="us").dt.replace_time_zone(
+            None
+        )
+        for time in _TIMES
+    )
+    # %Y would read a two-digit year as the first century's.
+    return pl.when(parsed.dt.year() >= 1000).then(parsed)
+
+
+def read_dates(grid: Grid, column: str, example: str, order: DateOrder | None) -> Dates | None:
+    """None if the column is not mostly dates. `order` settles what the values leave open."""
+    cell = grid.text(column)
+    readings = {key: _parse(cell, spelling) for key, spelling in _spellings(example).items()}
+    if not readings:
+        return None
+    present = grid.series((~is_missing(cell)).sum()).item()
+    counts = {key: grid.series(values.count()).item() for key, values in readings.items()}
+    best = [key for key, count in counts.items() if count == max(counts.values())]
+    key = order if order in best else best[0]
+    if counts[key] < present:
+        dated = grid.series(cell.str.contains(r"\d[-/.]\w+[-/.]\d|[A-Za-z]{3} \d").sum()).item()
+        if not counts[key] or max(dated, counts[key]) < _MOSTLY * present:
+            return None
+        message = (
+            "{value} is not a date spelt like the others. Use one spelling in the column,"
+            " or declare it as text in `column_types`."
+        )
+        raise refuse(*grid.faults(readings[key].is_null() & ~is_missing(cell), column, message))
+    if len(best) > 1 and order is None:
+        message = (
+            "{value} could have the day or the month first, as could every date in the column."
+            " Pass `date_order=day_first` or `month_first`."
+        )
+        if differing := grid.faults(readings[best[0]] != readings[best[1]], column, message):
+            raise refuse(differing[0])
+        return Dates(readings[key], None)
+    return Dates(readings[key], key)

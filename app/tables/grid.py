@@ -1,0 +1,101 @@
+"""A file's cells as text, and the way from a bad cell to its line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from app.errors import Fault, quote, quote_some
+from app.tables.frames import text_key
+from app.tables.names import Names
+from app.tables.source import Source
+
+RECORD = "record"
+FAULTS_PER_KIND = 5
+_HEAD_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Grid:
+    source: Source
+    positions: dict[str, int]
+    """The named columns, in the file's order."""
+    cells: pl.LazyFrame
+    """Trimmed text or null, without blank rows, and each row's `RECORD` number."""
+    height: int
+    untrimmed: pl.LazyFrame
+    lines_above: int
+    separator: str
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.positions)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.positions)
+
+    @cached_property
+    def head(self) -> pl.DataFrame:
+        return self.cells.head(_HEAD_ROWS).collect()
+
+    def key(self, column: str) -> str:
+        return text_key(self.positions[column])
+
+    def text(self, column: str) -> pl.Expr:
+        return pl.col(self.key(column))
+
+    def series(self, expression: pl.Expr) -> pl.Series:
+        return self.cells.select(expression).collect().to_series()
+
+    def header_fault(self, message: str, column: str | None = None) -> Fault:
+        return Fault(message, self.lines_above or 1, column)
+
+    def missing_column(self, name: str) -> Fault:
+        return self.header_fault(no_such_column(self.columns), name)
+
+    def faults(self, bad: pl.Expr, column: str, message: str) -> list[Fault]:
+        """The first few rows where `bad` holds. `{value}` in the message stands for the cell."""
+        found = self.cells.select(RECORD, self.key(column), bad.alias("bad")).filter("bad")
+        first = found.head(FAULTS_PER_KIND).collect()
+        faults = [
+            Fault(
+                message.replace("{value}", quote(value) if value else "An empty cell"), line, column
+            )
+            for line, value in zip(
+                self.lines(first[RECORD].to_list()), first[self.key(column)], strict=True
+            )
+        ]
+        if len(faults) == FAULTS_PER_KIND:
+            rest = found.select(pl.len()).collect().item() - FAULTS_PER_KIND
+            faults += [Fault(f"{rest:,} more rows have the same fault.", column=column)] * (
+                rest > 0
+            )
+        return faults
+
+    def faults_at(self, bad: pl.Series, column: str, message: str) -> list[Fault]:
+        """As `faults`, from one flag per row."""
+        if not bad.any():
+            return []
+        records = self.series(pl.col(RECORD)).filter(bad)
+        return self.faults(pl.col(RECORD).is_in(records.implode()), column, message)
+
+    def lines(self, records: list[int]) -> list[int]:
+        """The lines on which records start, allowing for line breaks inside quotes."""
+        if not records:
+            return []
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        above = self.untrimmed.head(max(records) + 1).select(breaks.cum_sum() - breaks)
+        extra = above.collect().to_series().gather(records)
+        return [
+            self.lines_above + 1 + record + more
+            for record, more in zip(records, extra, strict=True)
+        ]
+
+
+def no_such_column(found: Sequence[str]) -> str:
+    return (
+        f"The file has no such column. Its header is {quote_some(found)}."
+        " Rename the column or, if the file has no header, name its columns with `header`."
+    )

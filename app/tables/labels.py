@@ -1,0 +1,101 @@
+"""Class labels, however a file spells them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from app.errors import Fault, quote, quote_some, refuse
+from app.tables.grid import Grid
+from app.tables.names import pair_names
+
+_YES, _NO = {"1", "true", "yes"}, {"0", "-1", "false", "no"}
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)([.,]0*)?")
+_IN_EXPONENT_FORM = re.compile(r"[+-]?\d(\.\d{1,20})?[eE]\+?0?\d")
+_GAPS = {"NaN", "nan", "null", "NULL", "NA", "N/A", "n/a", "#N/A"}
+MAX_CLASSES = 20_000
+
+
+def canonical(label: str) -> str:
+    """`1.0` and `+1` are `1`; `TRUE` is `true`."""
+    if _IN_EXPONENT_FORM.fullmatch(label):
+        label = repr(float(label))
+    if whole := _WHOLE_NUMBER.fullmatch(label):
+        return whole[1]
+    return label.lower() if label.lower() in _YES | _NO else unicodedata.normalize("NFC", label)
+
+
+def _as_yes_or_no(labels: Iterable[str]) -> dict[str, bool] | None:
+    labels = set(labels)
+    if len(labels & {"0", "-1"}) == 2 or not labels <= _YES | _NO:
+        return None
+    return {label: label in _YES for label in labels}
+
+
+def match_labels(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+    """The class that each label stands for. A label that stands for none is left out."""
+    spelt = {label: canonical(label) for label in labels}
+    known = {canonical(name): name for name in classes}
+    meanings = _as_yes_or_no(known) if len(classes) == 2 else None
+    # 0 and -1 can each mean no, but not both in one file.
+    if meanings and not {"0", "-1"} <= set(spelt.values()):
+        for label, is_yes in meanings.items():
+            known |= dict.fromkeys(_YES if is_yes else _NO, known[label])
+    return {label: known[form] for label, form in spelt.items() if form in known}
+
+
+def match_columns(classes: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
+    """The column that holds each class's probabilities."""
+    by_label = match_labels(classes, columns)
+    rest = set(columns) - set(by_label.values())
+    return by_label | pair_names((name for name in classes if name not in by_label), rest)
+
+
+def read_labels(
+    grid: Grid, column: str, *, needed: pl.Series | None = None
+) -> tuple[pl.Series, list[str]]:
+    """Each row's class, and the sorted classes. Rows that are not `needed` get null."""
+    written = grid.series(grid.text(column))
+    if needed is not None:
+        written = written.zip_with(needed, pl.Series([None], dtype=pl.String))
+    spellings = written.drop_nulls().unique(maintain_order=True)
+    if len(spellings) > MAX_CLASSES:
+        message = f"There are more than {MAX_CLASSES:,} classes. Is this the right column?"
+        raise refuse(Fault(message, column=column))
+    class_of = {spelling: canonical(spelling) for spelling in spellings}
+    real = {spelling: label for spelling, label in class_of.items() if spelling not in _GAPS}
+    # Among words, NA may be a class (a country, a grade). Among numbers or yes and no, it is a gap.
+    if all(label in _YES | _NO or _WHOLE_NUMBER.fullmatch(label) for label in real.values()):
+        class_of = real
+    if meanings := _as_yes_or_no(class_of.values()):
+        first_spelt = {meanings[label]: label for label in reversed(class_of.values())}
+        class_of = {spelling: first_spelt[meanings[label]] for spelling, label in class_of.items()}
+    labels = written.replace_strict(class_of, default=None, return_dtype=pl.String)
+    gaps = labels.is_null() if needed is None else labels.is_null() & needed
+    if faults := grid.faults_at(gaps, column, "{value} is not a label. Every row needs one."):
+        raise refuse(*faults)
+    return labels, sort_classes(class_of.values())
+
+
+def sort_classes(classes: Iterable[str]) -> list[str]:
+    """Numbers in their order, then words."""
+    return sorted(
+        set(classes),
+        key=lambda name: (float(name) if _WHOLE_NUMBER.fullmatch(name) else float("inf"), name),
+    )
+
+
+def positive_class(classes: Sequence[str], chosen: str | None, column: str) -> str:
+    if chosen is not None:
+        if found := match_labels([chosen], classes).get(chosen):
+            return found
+        message = f"`positive_class` is {quote(chosen)}, but the classes are {quote_some(classes)}."
+    elif meanings := _as_yes_or_no(classes):
+        return next(label for label, is_yes in meanings.items() if is_yes)
+    else:
+        message = (
+            f"Either of the classes {quote_some(classes)} could be the positive one."
+            " Set the competition's `positive_class`."
+        )
+    raise refuse(Fault(message, column=column))

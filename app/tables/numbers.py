@@ -1,0 +1,151 @@
+"""Numbers as people write them: decimal commas, thousands marks and words for a gap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from app.errors import Fault
+from app.tables.grid import Grid
+from app.tables.source import DecimalMark
+
+MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?", "-", ".", "\\n"]
+
+_SPELLINGS: dict[DecimalMark, str] = {
+    "point": r"^[+-]?(([1-9]\d{0,2}([,' ]\d{3})+|\d+)(\.\d*)?|\.\d+)(e[+-]?\d+)?$",
+    "comma": r"^[+-]?(([1-9]\d{0,2}([.' ]\d{3})+|\d+)(,\d*)?|,\d+)(e[+-]?\d+)?$",
+}
+_INFINITY = r"^[+-]?inf(inity)?$"
+_MAX_FAULTS = 50
+
+
+def tidy(cell: pl.Expr) -> pl.Expr:
+    return cell.str.normalize("NFKC").str.replace("\u2212", "-", literal=True).str.to_lowercase()
+
+
+def is_missing(cell: pl.Expr) -> pl.Expr:
+    return cell.is_null() | cell.str.to_lowercase().is_in(MISSING)
+
+
+def fits(tidied: pl.Expr, mark: DecimalMark) -> pl.Expr:
+    return tidied.str.contains(f"{_SPELLINGS[mark]}|{_INFINITY}")
+
+
+def _parse(cell: pl.Expr, mark: DecimalMark) -> pl.Expr:
+    tidied = tidy(cell)
+    digits = tidied.str.replace_all("[,' ]" if mark == "point" else "[.' ]", "")
+    number = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return pl.when(fits(tidied, mark)).then(number)
+
+
+def _plain(cell: pl.Expr) -> pl.Expr:
+    return cell.cast(pl.Float64, strict=False)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: dict[str, pl.Expr]
+    """Per column: null where a cell is missing or is not a number."""
+    with_strays: list[str]
+    """The columns in which some cell is neither a number nor missing."""
+    ambiguities: list[Fault]
+
+
+def read_numbers(grid: Grid, columns: Sequence[str]) -> Numbers:
+    values = {column: _plain(grid.text(column)) for column in columns}
+    unusual = _with_strays(grid, values)
+    chosen = grid.source.options.decimal
+    if not unusual and chosen != "comma":
+        return Numbers(values, [], [])
+
+    votes = {column: _votes(grid, column) for column in unusual}
+    shown = {mark for mark, _ in votes.values() if mark}
+    file_mark = chosen or (shown.pop() if len(shown) == 1 else None)
+    if file_mark != "point":
+        # Beside decimal commas, a plain-looking 1.250 may be a thousand and more.
+        votes |= {column: _votes(grid, column) for column in columns if column not in votes}
+        shown = {mark for mark, _ in votes.values() if mark}
+        file_mark = chosen or (shown.pop() if len(shown) == 1 else None)
+
+    ambiguities = []
+    for column, (own_mark, depends_on_mark) in votes.items():
+        cell, mark = grid.text(column), chosen or own_mark or file_mark
+        if mark is None and depends_on_mark and column in unusual:
+            message = "{value} could be a decimal or thousands. Pass `decimal=comma` or `point`."
+            ambiguities += grid.faults(cell.str.contains(",", literal=True), column, message)[:1]
+        if column in unusual or mark == "comma":
+            values[column] = _parse(cell, mark or "point")
+    strays = _with_strays(grid, {column: values[column] for column in votes})
+    return Numbers(values, strays, ambiguities)
+
+
+def _with_strays(grid: Grid, values: dict[str, pl.Expr]) -> list[str]:
+    def where(flags: dict[str, pl.Expr]) -> list[str]:
+        if not flags:
+            return []
+        named = (flag.alias(grid.key(column)) for column, flag in flags.items())
+        found = grid.cells.select(named).collect().row(0)
+        return [column for column, flagged in zip(flags, found, strict=True) if flagged]
+
+    # Counting nulls is cheap, and clears nearly every column.
+    with_gaps = where(
+        {
+            column: value.null_count() > grid.text(column).null_count()
+            for column, value in values.items()
+        }
+    )
+    return where(
+        {
+            column: (~is_missing(grid.text(column).filter(values[column].is_null()))).any()
+            for column in with_gaps
+        }
+    )
+
+
+def _votes(grid: Grid, column: str) -> tuple[DecimalMark | None, bool]:
+    """The mark that most of a column's telling cells use, and whether any cell fits both."""
+    cell = pl.col("cell")
+    marked = grid.cells.select(cell=grid.text(column)).filter(cell.str.contains("[.,]"))
+    point, comma = fits(cell, "point"), fits(cell, "comma")
+    points, commas, either = (
+        marked.select(tidy(cell))
+        .select(
+            points=(point & ~comma).sum(),
+            commas=(comma & ~point).sum(),
+            either=(point & comma).any(),
+        )
+        .collect()
+        .row(0)
+    )
+    if not (points or commas):
+        return None, either
+    return "point" if points >= commas else "comma", either
+
+
+def read_finite(
+    grid: Grid, columns: Sequence[str], *, needed: pl.Series | None = None
+) -> tuple[list[pl.Series], list[Fault]]:
+    """Columns in which every cell, or every `needed` one, must be a finite number."""
+
+    def collect(values: Sequence[pl.Expr]) -> list[pl.Series]:
+        named = (
+            value.alias(grid.key(column)) for column, value in zip(columns, values, strict=True)
+        )
+        return grid.cells.select(named).collect().get_columns()
+
+    def unusable(series: pl.Series) -> pl.Series:
+        bad = ~series.is_finite().fill_null(False)
+        return bad if needed is None else bad & needed
+
+    if grid.source.options.decimal != "comma":
+        plain = collect([_plain(grid.text(column)) for column in columns])
+        if not any(unusable(series).any() for series in plain):
+            return plain, []
+    numbers = read_numbers(grid, columns)
+    parsed = collect([numbers.values[column] for column in columns])
+    faults = numbers.ambiguities
+    for column, series in zip(columns, parsed, strict=True):
+        if len(faults) < _MAX_FAULTS:
+            message = "{value} is not a finite number. Every row needs one."
+            faults += grid.faults_at(unusable(series), column, message)
+    return parsed, faults

@@ -1,0 +1,88 @@
+"""A parsed table: its description, which the database keeps, and its Parquet file.
+
+The file holds every column as text, and number and date columns as values too. Another table can
+later show that a column is text, and then its cells are still there as they were written.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel
+
+from app.methods.arrays import Floats
+from app.tables.frames import text_key, value_key
+from app.tables.source import ColumnType, DateOrder
+
+TableName = Literal["train", "test", "sample_submission", "events", "solution"]
+
+
+class TableInfo(BaseModel, frozen=True):
+    rows: int
+    types: dict[str, ColumnType]
+    """Every column, in the order of the Parquet file."""
+    date_orders: dict[str, DateOrder] = {}
+    id_column: str | None = None
+    target: str | None = None
+    classes: list[str] | None = None
+    positive_class: str | None = None
+    public_rows: int | None = None
+    has_usage: bool = False
+
+    @property
+    def other_columns(self) -> list[str]:
+        return [name for name in self.types if name not in (self.id_column, self.target)]
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    path: Path
+    info: TableInfo
+
+    def __hash__(self) -> int:
+        return hash(self.path)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.info.types)}
+
+    def _read(self, columns: Sequence[pl.Expr]) -> pl.DataFrame:
+        return pl.scan_parquet(self.path, glob=False).select(columns).collect()
+
+    def text(self, name: str) -> pl.Series:
+        return self._read([pl.col(text_key(self._positions[name]))]).to_series()
+
+    def ids(self) -> pl.Series:
+        assert self.info.id_column is not None
+        return self.text(self.info.id_column)
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """Number columns, with NaN for a gap. Each column is contiguous."""
+        matrix = np.full((len(names), self.info.rows), np.nan)
+        keys = {
+            value_key(self._positions[name]): index
+            for index, name in enumerate(names)
+            if self.info.types[name] == "number"
+        }
+        for column in self._read(list(map(pl.col, keys))):
+            matrix[keys[column.name]] = column.to_numpy()
+        return matrix.T
+
+    def truth(self) -> Floats:
+        """The target: its values, or 1 for the positive class, or else each class's index."""
+        info = self.info
+        assert info.target is not None
+        if info.classes is None:
+            return self.matrix([info.target])[:, 0]
+        labels = self.text(info.target)
+        if info.positive_class is not None:
+            return (labels == info.positive_class).cast(pl.Float64).to_numpy()
+        return labels.cast(pl.Enum(info.classes)).to_physical().cast(pl.Float64).to_numpy()
+
+
+def write_table(columns: pl.LazyFrame, path: Path) -> None:
+    columns.sink_parquet(path, compression="lz4", statistics=False)
