@@ -1,0 +1,1 @@
+"""Models, connections and migrations."""

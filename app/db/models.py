@@ -1,0 +1,246 @@
+"""Everything that the database holds."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.db.base import NEVER_REUSE_IDS, Base, CreatedAt, Id, Json, belongs_to
+
+ADMIN_TEAM_ID = 1
+"""The first migration makes this team. It alone belongs to no competition."""
+
+
+class Competition(Base):
+    __tablename__ = "competitions"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    slug: Mapped[str] = mapped_column(unique=True)
+    folder: Mapped[str]
+    metric: Mapped[str]
+    id_column: Mapped[str]
+    target: Mapped[str]
+    positive_class: Mapped[str | None]
+    public_fraction: Mapped[float | None]
+    seed: Mapped[int]
+    """It decides which rows are public, so only the admin sees it."""
+    score_decimals: Mapped[int]
+    score_rounding: Mapped[str]
+    daily_limit: Mapped[int | None]
+    deadline: Mapped[datetime | None]
+    finals: Mapped[int]
+    team_jobs: Mapped[bool]
+    ladder: Mapped[Json | None]
+    created_at: Mapped[CreatedAt]
+
+
+class Team(Base):
+    __tablename__ = "teams"
+    __table_args__ = (UniqueConstraint("competition_id", "name"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    competition_id: Mapped[int | None] = belongs_to("competitions", index=False)
+    name: Mapped[str]
+    strikes_clear_at: Mapped[datetime | None]
+    """Each invalid file moves this later; the team must wait once it is too far ahead."""
+    created_at: Mapped[CreatedAt]
+
+    @property
+    def is_admin(self) -> bool:
+        return self.id == ADMIN_TEAM_ID
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    team_id: Mapped[int] = belongs_to("teams")
+    digest: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[CreatedAt]
+
+
+class Table(Base):
+    """One version of an uploaded table. Old versions stay for the results that came from them."""
+
+    __tablename__ = "tables"
+    __table_args__ = (UniqueConstraint("competition_id", "name", "version"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    competition_id: Mapped[int] = belongs_to("competitions", index=False)
+    name: Mapped[str]
+    version: Mapped[int]
+    is_current: Mapped[bool]
+    original_digest: Mapped[str]
+    parsed_digest: Mapped[str]
+    info: Mapped[Json]
+    created_at: Mapped[CreatedAt]
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+OPEN_STATES = (JobState.QUEUED, JobState.RUNNING)
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    competition_id: Mapped[int] = belongs_to("competitions")
+    team_id: Mapped[int] = belongs_to("teams")
+    kind: Mapped[str]
+    options: Mapped[Json]
+    tables: Mapped[Json]
+    """Table name to version, as they stood when the job was enqueued."""
+    inputs: Mapped[Json] = mapped_column(deferred=True)
+    """Whatever else was pinned then, such as scores."""
+    state: Mapped[str] = mapped_column(default=JobState.QUEUED, index=True)
+    progress: Mapped[float] = mapped_column(default=0.0)
+    attempt: Mapped[int] = mapped_column(default=0)
+    result: Mapped[Json | None]
+    error: Mapped[str | None]
+    created_at: Mapped[CreatedAt]
+    started_at: Mapped[datetime | None]
+    ended_at: Mapped[datetime | None]
+
+
+class Submission(Base):
+    """Predictions for the test rows. The row holds nothing that its team may not see."""
+
+    __tablename__ = "submissions"
+    __table_args__ = (
+        Index(None, "competition_id", "team_id", "digest"),
+        Index(None, "competition_id", "team_id", "submitted_at"),
+        Index(
+            "uq_submissions_one_probe_per_feature",
+            "competition_id",
+            "team_id",
+            "feature",
+            unique=True,
+            sqlite_where=text("deleted_at IS NULL"),
+            postgresql_where=text("deleted_at IS NULL"),
+        ),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[Id]
+    competition_id: Mapped[int] = belongs_to("competitions")
+    team_id: Mapped[int] = belongs_to("teams")
+    token: Mapped[str] = mapped_column(unique=True)
+    """It goes into the file's name, by which a score finds the submission again."""
+    origin: Mapped[str]
+    feature: Mapped[str | None]
+    """Set for a feature probe, which is that column of the test table and has no file."""
+    description: Mapped[str]
+    digest: Mapped[str]
+    duplicate_of: Mapped[int | None]
+    parents: Mapped[list[int]]
+    tables: Mapped[Json]
+    job_id: Mapped[int | None] = mapped_column(
+        ForeignKey("jobs.id", ondelete="SET NULL"), index=True
+    )
+    public_score: Mapped[float | None]
+    private_score: Mapped[float | None]
+    """As reported from outside. A hosted competition's is in the entry."""
+    score_decimals: Mapped[int | None]
+    score_rounding: Mapped[str | None]
+    held_back: Mapped[bool] = mapped_column(default=False)
+    """The Ladder repeated an earlier score, so `public_score` does not measure this file."""
+    submitted_at: Mapped[datetime | None]
+    created_at: Mapped[CreatedAt]
+    deleted_at: Mapped[datetime | None]
+
+    entry: Mapped["Entry | None"] = relationship(back_populates="submission", lazy="raise")
+
+
+class Entry(Base):
+    """A submission's place on a hosted board, with the scores that teams may not see yet.
+
+    Ids give the order of entry.
+    """
+
+    __tablename__ = "entries"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    submission_id: Mapped[int] = belongs_to("submissions", unique=True)
+    exact_public: Mapped[float]
+    exact_private: Mapped[float | None]
+    chosen_final: Mapped[bool] = mapped_column(default=False)
+
+    submission: Mapped[Submission] = relationship(back_populates="entry", lazy="raise")
+
+
+class ScoreChange(Base):
+    __tablename__ = "score_changes"
+
+    id: Mapped[Id]
+    submission_id: Mapped[int] = belongs_to("submissions")
+    board: Mapped[str]
+    old: Mapped[float]
+    new: Mapped[float]
+    reason: Mapped[str]
+    changed_at: Mapped[CreatedAt]
+
+
+class HistoryItem(Base):
+    """A row of an outside site's submission history, matched to a submission or not."""
+
+    __tablename__ = "history_items"
+
+    id: Mapped[Id]
+    competition_id: Mapped[int] = belongs_to("competitions")
+    team_id: Mapped[int] = belongs_to("teams")
+    submission_id: Mapped[int | None] = belongs_to("submissions")
+    ref: Mapped[str | None]
+    file_name: Mapped[str]
+    description: Mapped[str]
+    status: Mapped[str]
+    public_score: Mapped[float | None]
+    private_score: Mapped[float | None]
+    submitted_at: Mapped[datetime]
+
+
+class Blend(Base):
+    __tablename__ = "blends"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    competition_id: Mapped[int] = belongs_to("competitions")
+    team_id: Mapped[int] = belongs_to("teams")
+    submission_id: Mapped[int] = belongs_to("submissions")
+    method: Mapped[str]
+    options: Mapped[Json]
+    tables: Mapped[Json]
+    report: Mapped[Json] = mapped_column(deferred=True)
+    created_at: Mapped[CreatedAt]
+
+
+class IdempotencyKey(Base):
+    __tablename__ = "idempotency_keys"
+
+    team_id: Mapped[int] = mapped_column(
+        ForeignKey("teams.id", ondelete="CASCADE"), primary_key=True
+    )
+    key: Mapped[str] = mapped_column(primary_key=True)
+    competition_id: Mapped[int] = belongs_to("competitions")
+    fingerprint: Mapped[str]
+    answer: Mapped[str]
+    created_at: Mapped[CreatedAt] = mapped_column(index=True)
+
+
+class Heartbeat(Base):
+    __tablename__ = "heartbeats"
+
+    worker: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[float]
+    """Seconds since 1970 on the database's clock, which all machines share."""

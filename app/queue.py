@@ -1,0 +1,98 @@
+"""The job engine, DBOS. It claims, orders and owns jobs; what users see is in our own rows."""
+
+from collections.abc import Callable, Collection
+from enum import StrEnum
+
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from sqlalchemy import Engine
+from sqlalchemy.orm import Session
+
+_APPLICATION = "leadline"
+# DBOS would use a hash of the source, and jobs queued before an upgrade would never run.
+_APPLICATION_VERSION = "1"
+_WORKFLOW = "job"
+_POLL_SECONDS = 0.05
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+class Lane(StrEnum):
+    """A worker runs one job from each lane at a time, so quick jobs never wait for long ones."""
+
+    QUICK = "quick"
+    LONG = "long"
+
+
+def migrate_queue(database_url: str) -> None:
+    DBOS.migrate(database_url)
+
+
+class Queue:
+    """Usable from any process. It runs nothing."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._client = DBOSClient(
+            system_database_engine=engine,
+            application_name=_APPLICATION,
+            serializer=DBOSPortableJSONSerializer(),
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def register_lanes(self) -> None:
+        for lane in Lane:
+            self._client.register_queue(
+                lane.value, worker_concurrency=1, polling_interval_sec=_POLL_SECONDS
+            )
+
+    def enqueue(self, session: Session, job_id: int, lane: Lane) -> None:
+        """The job is queued if, and only if, the session commits."""
+        self._client.enqueue_in_transaction(
+            session,
+            {
+                "workflow_name": _WORKFLOW,
+                "workflow_id": str(job_id),
+                "queue_name": lane.value,
+                "app_version": _APPLICATION_VERSION,
+            },
+            job_id,
+        )
+
+
+class Executor:
+    """This process as a runner of jobs. There can be one, and its id must never have been used."""
+
+    def __init__(self, database_url: str, executor_id: str, run_job: Callable[[int], None]) -> None:
+        DBOS(
+            config={
+                "name": _APPLICATION,
+                "system_database_url": database_url,
+                "application_version": _APPLICATION_VERSION,
+                "executor_id": executor_id,
+                "serializer": DBOSPortableJSONSerializer(),
+                "run_migrations": False,
+                "log_level": "WARNING",
+            }
+        )
+
+        @DBOS.workflow(name=_WORKFLOW)
+        def workflow(job_id: int) -> None:
+            run_job(job_id)
+
+        DBOS.launch()
+
+    def owners(self) -> set[str]:
+        """The executors that hold a job."""
+        pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        return {workflow.executor_id for workflow in pending if workflow.executor_id}
+
+    def recover(self, executor_ids: Collection[str]) -> None:
+        """Put dead executors' jobs back in the queue."""
+        DBOS.recover_workflows(list(executor_ids))
+
+    def ended_jobs(self) -> list[int]:
+        """Jobs that the engine will not run again."""
+        ended = DBOS.list_workflows(status=_ENDED, load_input=False, load_output=False, limit=500)
+        return [int(workflow.workflow_id) for workflow in ended]
+
+    def forget(self, job_ids: Collection[int]) -> None:
+        DBOS.delete_workflows(list(map(str, job_ids)))
