@@ -1,0 +1,52 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from app.schemas.common import ResponseModel
+from app.schemas.scores import ScoreChangeRead
+
+Origin = Literal["probe", "upload", "blend"]
+SubmissionSort = Literal[
+    "id", "-id", "public_score", "-public_score", "private_score", "-private_score"
+]
+
+
+class ExactScores(ResponseModel):
+    public: float
+    private: float | None
+
+
+class SubmissionRead(ResponseModel):
+    id: int = Field(examples=[34])
+    team: int = Field(validation_alias="team_id")
+    origin: Origin
+    feature: str | None = Field(examples=["33"])
+    description: str
+    file_name: str = Field(default="", examples=["probe-33-ll3f9a0c21d7e4.csv"])
+    public_score: float | None = Field(examples=[0.671])
+    private_score: float | None
+    exact_scores: ExactScores | None = Field(
+        default=None, description="Hosted: unrounded. Teams see them after the close."
+    )
+    score_decimals: int | None
+    score_rounding: str | None
+    held_back: bool = Field(description="The Ladder repeated the team's best score.")
+    duplicate_of: int | None = Field(description="The team's first file with these predictions.")
+    submitted_at: datetime | None
+    created_at: datetime
+
+
+class SubmissionDetail(SubmissionRead):
+    parents: list[int] = Field(description="The submissions that this one was computed from.")
+    tables: dict[str, int] = Field(description="The version of each table that it came from.")
+    job: int | None = Field(validation_alias="job_id")
+    blend: int | None = None
+    history: list[ScoreChangeRead] = Field(default=[], description="Scores that were replaced.")
+
+
+class Validation(ResponseModel):
+    valid: Literal[True] = True
+    rows: int
+    duplicate_of: int | None
+    warnings: list[str]

@@ -1,0 +1,1 @@
+"""Use cases. They work inside a transaction that the caller opens and commits."""

@@ -1,0 +1,83 @@
+"""What a process needs in order to do anything, and the scope of one piece of work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy.orm import Session
+
+from app.db import migrate
+from app.db.engine import Database
+from app.db.models import Blend, Competition, HistoryItem, Job, Submission, Team
+from app.errors import ConflictError, NotFoundError
+from app.queue import Queue, migrate_queue
+from app.settings import Settings
+from app.storage import Storage
+
+Owned = TypeVar("Owned", Submission, Blend, Job, HistoryItem)
+
+
+class Backend:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.db = Database(settings)
+        self.storage = Storage(settings)
+        self.queue = Queue(self.db.engine)
+
+    def migrate(self) -> None:
+        migrate.upgrade(self.settings.database)
+        migrate_queue(self.settings.database)
+        self.queue.register_lanes()
+
+    def require_migrated(self) -> None:
+        with self.db.engine.connect() as connection:
+            if not migrate.is_up_to_date(connection):
+                raise ConflictError("The database is not up to date. Run `leadline migrate`.")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A team at work in a competition, within one transaction."""
+
+    backend: Backend
+    session: Session
+    competition: Competition
+    team: Team
+
+    def own(self, model: type[Owned]) -> ColumnElement[bool]:
+        return (model.competition_id == self.competition.id) & (model.team_id == self.team.id)
+
+    def visible(self, model: type[Owned]) -> Select[Owned]:
+        """The team's own rows; for the admin, every team's."""
+        if self.team.is_admin:
+            return select(model).where(model.competition_id == self.competition.id)
+        return select(model).where(self.own(model))
+
+
+@dataclass(frozen=True)
+class Access:
+    """A team's way into a competition. Slow work belongs between `read` and `write`."""
+
+    backend: Backend
+    competition_id: int
+    team_id: int
+
+    @contextmanager
+    def read(self) -> Iterator[Scope]:
+        with self.backend.db.read() as session:
+            yield self._scope(session, lock=False)
+
+    @contextmanager
+    def write(self) -> Iterator[Scope]:
+        """A competition has one writer at a time, which keeps quotas and probes consistent."""
+        with self.backend.db.write() as session:
+            yield self._scope(session, lock=True)
+
+    def _scope(self, session: Session, *, lock: bool) -> Scope:
+        competition = session.get(Competition, self.competition_id, with_for_update=lock)
+        team = session.get(Team, self.team_id)
+        if competition is None or team is None:
+            raise NotFoundError(f"The {'team' if competition else 'competition'} has been deleted.")
+        return Scope(self.backend, session, competition, team)

@@ -1,0 +1,180 @@
+"""A competition's tables at one moment. It needs no database, so a job's process can use it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import select, tuple_
+
+from app.db.models import Competition, Table
+from app.errors import ConflictError
+from app.methods.scoring import METRICS
+from app.services.backend import Scope
+from app.tables.column_types import settle
+from app.tables.ids import IdIndex
+from app.tables.labels import match_labels, sort_classes
+from app.tables.names import pair_names
+from app.tables.predictions import Form, Template
+from app.tables.source import ColumnType
+from app.tables.stored import StoredTable, TableInfo
+from app.tables.task import Task
+
+FEATURE_TABLES = ("train", "test", "events")
+_CACHED_TABLES = 8
+
+
+@dataclass(frozen=True)
+class FeatureColumns:
+    train_names: dict[str, str]
+    """The test table's numeric features, each with its name in the training table."""
+    skipped: dict[str, str]
+    """Every other column, with the reason."""
+
+
+@dataclass(frozen=True)
+class Catalog:
+    task: Task
+    folder: Path
+    versions: dict[str, int]
+    tables: dict[str, StoredTable]
+    """All but the solution, which only the scorer opens."""
+    solution: TableInfo | None
+    declared_public_fraction: float | None
+
+    @property
+    def hosted(self) -> bool:
+        return self.solution is not None
+
+    @property
+    def public_fraction(self) -> float | None:
+        if self.solution and self.solution.has_usage:
+            return (self.solution.public_rows or 0) / self.solution.rows
+        return self.declared_public_fraction
+
+    @property
+    def public_rows(self) -> float | None:
+        if self.solution:
+            return self.solution.public_rows
+        return self.public_fraction and self.public_fraction * self.table("test").info.rows
+
+    def table(self, name: str) -> StoredTable:
+        if name not in self.tables:
+            raise ConflictError(f"The competition has no `{name}` table yet. Upload it first.")
+        return self.tables[name]
+
+    def require_same_test(self, earlier: Mapping[str, int]) -> None:
+        if self.versions.get("test") != earlier.get("test"):
+            raise ConflictError("The test table was replaced meanwhile. Send the request again.")
+
+    def types(self, name: str) -> dict[str, ColumnType]:
+        """A table's features, each with its one type across the tables."""
+        columns = self.table(name).info.other_columns
+        seen: dict[str, list[ColumnType]] = {column: [] for column in columns}
+        for info in self.infos(FEATURE_TABLES):
+            for column, twin in pair_names(columns, info.other_columns).items():
+                seen[column].append(info.types[twin])
+        return {column: settle(types) for column, types in seen.items()}
+
+    def infos(self, names: Iterable[str]) -> list[TableInfo]:
+        return [self.tables[name].info for name in names if name in self.tables]
+
+    def feature_columns(self) -> FeatureColumns:
+        types = self.types("test")
+        in_train = (self.tables.get("train") or self.table("test")).info.other_columns
+        pairs = pair_names(types, in_train)
+        paired = set(pairs.values())
+        skipped = {name: "not in the test table" for name in in_train if name not in paired}
+        for name, column_type in types.items():
+            if name not in pairs:
+                skipped[name] = "not in the training table"
+            elif column_type != "number":
+                skipped[name] = f"{column_type}, not numbers"
+        return FeatureColumns({name: pairs[name] for name in pairs if name not in skipped}, skipped)
+
+    def classes(self) -> list[str] | None:
+        """All that the training table and the solution have, in the former's spelling."""
+        infos = [*self.infos(["train"]), *filter(None, [self.solution])]
+        known: list[str] = []
+        for classes in (info.classes or [] for info in infos):
+            matched = match_labels(classes, known)
+            known += [name for name in classes if name not in matched]
+        return sort_classes(known) or None
+
+    def form(self) -> Form:
+        task, classes = self.task, self.classes()
+        labels = classes if task.metric.predicts == "label" else None
+        if sample := self.tables.get("sample_submission"):
+            id_column = sample.info.id_column or task.id_column
+            position = list(sample.info.types).index(id_column)
+            return Form(task, id_column, sample.info.other_columns, position, labels)
+        if task.metric.predicts == "probability" and classes and len(classes) > 2:
+            return Form(task, task.id_column, classes)
+        return Form(task, task.id_column, [task.target], labels=labels)
+
+    def test_index(self) -> IdIndex:
+        return id_index(self.table("test"))
+
+    def template(self) -> Template:
+        if sample := self.tables.get("sample_submission"):
+            return Template(
+                self.form(), id_index(sample).ids, _test_rows(sample, self.table("test"))
+            )
+        return Template(self.form(), self.test_index().ids)
+
+
+def task_of(competition: Competition) -> Task:
+    metric = METRICS[competition.metric]
+    return Task(metric, competition.id_column, competition.target, competition.positive_class)
+
+
+def table_rows(scope: Scope, versions: Mapping[str, int] | None = None) -> dict[str, Table]:
+    """The current tables, or the given versions of them."""
+    wanted = (
+        Table.is_current
+        if versions is None
+        else tuple_(Table.name, Table.version).in_(versions.items())
+    )
+    rows = scope.session.scalars(
+        select(Table).where(Table.competition_id == scope.competition.id, wanted).order_by(Table.id)
+    )
+    return {row.name: row for row in rows}
+
+
+def stored_table(scope: Scope, row: Table) -> StoredTable:
+    folder = scope.backend.storage.folder(scope.competition.folder)
+    return StoredTable(folder / row.parsed_digest, TableInfo.model_validate(row.info))
+
+
+def load_catalog(scope: Scope, versions: Mapping[str, int] | None = None) -> Catalog:
+    rows = table_rows(scope, versions)
+    tables = {name: stored_table(scope, row) for name, row in rows.items()}
+    solution = tables.pop("solution", None)
+    return Catalog(
+        task=task_of(scope.competition),
+        folder=scope.backend.storage.folder(scope.competition.folder),
+        versions={name: row.version for name, row in rows.items()},
+        tables=tables,
+        solution=solution.info if solution else None,
+        declared_public_fraction=scope.competition.public_fraction,
+    )
+
+
+def is_hosted(scope: Scope) -> bool:
+    solution = select(Table.id).filter_by(
+        competition_id=scope.competition.id, name="solution", is_current=True
+    )
+    return scope.session.scalar(solution) is not None
+
+
+@lru_cache(maxsize=_CACHED_TABLES)
+def id_index(table: StoredTable) -> IdIndex:
+    return IdIndex(table.ids())
+
+
+@lru_cache(maxsize=_CACHED_TABLES)
+def _test_rows(sample: StoredTable, test: StoredTable) -> np.typing.NDArray[np.int64] | None:
+    """None if the sample has the test table's order, as it nearly always does."""
+    rows = id_index(test).locate(id_index(sample).ids)
+    return None if (np.diff(rows) == 1).all() else rows

@@ -1,0 +1,108 @@
+"""Making, changing and deleting competitions."""
+
+import secrets
+from uuid import uuid4
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from app.db.base import now
+from app.db.models import ADMIN_TEAM_ID, Competition, Entry, Submission, Team
+from app.errors import ConflictError, InvalidInputError, NotFoundError, quote
+from app.schemas.common import Page
+from app.schemas.competitions import CompetitionCreate, CompetitionRead, Rules
+from app.services.backend import Backend, Scope
+from app.services.catalog import load_catalog
+from app.services.idempotency import Idempotency
+from app.services.paging import Paging, page
+from app.tables.names import fold
+
+_BOARD_RULES = {"score_decimals", "score_rounding", "ladder"}
+
+
+def create(
+    backend: Backend, session: Session, request: CompetitionCreate, idempotency: Idempotency
+) -> CompetitionRead:
+    # There is no competition to lock yet, so creations take turns on the admin's row.
+    admin = session.get_one(Team, ADMIN_TEAM_ID, with_for_update={"key_share": True})
+    if earlier := idempotency.earlier(session, admin.id, CompetitionRead):
+        return earlier
+    if fold(request.id_column) == fold(request.target):
+        raise InvalidInputError("`id_column` and `target` must name different columns.")
+    if session.scalar(select(Competition.id).filter_by(slug=request.slug)):
+        raise ConflictError(f"A competition {quote(request.slug)} exists. Choose another slug.")
+    seed = secrets.randbits(53) if request.seed is None else request.seed
+    competition = Competition(**request.model_dump() | {"seed": seed}, folder=uuid4().hex)
+    session.add(competition)
+    session.flush()
+    scope = Scope(backend, session, competition, admin)
+    return idempotency.remember(scope, view(scope))
+
+
+def find_id(session: Session, team: Team, slug: str) -> int:
+    found = session.scalar(select(Competition.id).filter_by(slug=slug))
+    if found is None or not (team.is_admin or team.competition_id == found):
+        raise NotFoundError(f"There is no competition {quote(slug)}.")
+    return found
+
+
+def list_visible(
+    backend: Backend, session: Session, team_id: int, paging: Paging
+) -> Page[CompetitionRead]:
+    query, team = select(Competition), session.get_one(Team, team_id)
+    if not team.is_admin:
+        query = query.filter_by(id=team.competition_id)
+    return page(session, query, paging, lambda row: view(Scope(backend, session, row, team)))
+
+
+def view(scope: Scope) -> CompetitionRead:
+    catalog = load_catalog(scope)
+    read = CompetitionRead.model_validate(scope.competition)
+    read.hosted, read.closed = catalog.hosted, is_closed(scope.competition)
+    read.public_fraction = catalog.public_fraction
+    if not scope.team.is_admin:
+        read.seed = None
+    return read
+
+
+def is_closed(competition: Competition) -> bool:
+    return competition.deadline is not None and competition.deadline <= now()
+
+
+def sees_private(scope: Scope) -> bool:
+    """The one gate to a hosted competition's private and unrounded scores."""
+    return scope.team.is_admin or is_closed(scope.competition)
+
+
+def has_entries(scope: Scope) -> bool:
+    entries = select(Entry.id).join(Submission).filter_by(competition_id=scope.competition.id)
+    return scope.session.scalar(entries.limit(1)) is not None
+
+
+def change_rules(scope: Scope, rules: Rules) -> CompetitionRead:
+    competition, catalog = scope.competition, load_catalog(scope)
+    changes = {
+        name: value
+        for name, value in rules.model_dump(include=rules.model_fields_set).items()
+        if value != getattr(competition, name)
+    }
+    if "positive_class" in changes and catalog.classes():
+        raise ConflictError(
+            "`positive_class` cannot change while a table with labels is stored. Delete it first."
+        )
+    if "public_fraction" in changes and catalog.hosted:
+        raise ConflictError(
+            "The solution has fixed the public rows. Replace it with one that has a Usage column."
+        )
+    if (fixed := sorted(_BOARD_RULES & changes.keys())) and has_entries(scope):
+        raise ConflictError(f"`{fixed[0]}` cannot change once the board has entries.")
+    for name, value in changes.items():
+        setattr(competition, name, value)
+    return view(scope)
+
+
+def delete_rows(scope: Scope) -> str:
+    """Returns the folder of its files, which the caller deletes after the commit."""
+    folder = scope.competition.folder
+    scope.session.execute(delete(Competition).filter_by(id=scope.competition.id))
+    return folder

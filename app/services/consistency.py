@@ -1,0 +1,78 @@
+"""Checks between a competition's tables, which may be uploaded in any order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.errors import Fault, InvalidInputError, quote, quote_some, refuse
+from app.services.catalog import Catalog, id_index
+from app.tables.grid import FAULTS_PER_KIND, Grid
+from app.tables.ids import UNKNOWN, IdIndex
+from app.tables.labels import match_columns
+from app.tables.stored import StoredTable, TableName
+from app.tables.task import require_column
+
+
+def check_against_others(
+    name: TableName, table: StoredTable, grid: Grid, catalog: Catalog, solution: StoredTable | None
+) -> None:
+    if name == "solution":
+        after = replace(catalog, solution=table.info)
+    else:
+        after = replace(catalog, tables=catalog.tables | {name: table})
+
+    if name in ("sample_submission", "solution") and "test" in catalog.tables:
+        _, faults = catalog.test_index().align(grid, require_column(grid, catalog.task.id_column))
+        if faults:
+            raise refuse(*faults)
+    if name == "test":
+        keyed = {"sample_submission": catalog.tables.get("sample_submission"), "solution": solution}
+        for other_name, other in keyed.items():
+            if other:
+                _require_same_ids(IdIndex(table.ids()), other, other_name)
+    _check_target_is_hidden(after)
+    _check_classes(after)
+
+
+def _require_same_ids(test: IdIndex, other: StoredTable, name: str) -> None:
+    ids = id_index(other).ids
+    rows = test.locate(ids)
+    only_there = ids.filter(rows == UNKNOWN)
+    only_here = test.ids.gather(np.setdiff1d(np.arange(len(test)), rows))
+    for extra, where in ((only_there, f"`{name}`"), (only_here, "this file")):
+        if len(extra):
+            named = quote_some(extra.head(FAULTS_PER_KIND).to_list(), len(extra))
+            raise InvalidInputError(
+                f"The test table and `{name}` must have the same ids, but only {where} has"
+                f" {named}. Correct this file, or delete `{name}` first."
+            )
+    if len(ids) != len(test):
+        raise InvalidInputError(f"`{name}` has two ids for one test row. Delete it first.")
+
+
+def _check_target_is_hidden(catalog: Catalog) -> None:
+    test = catalog.tables.get("test")
+    if catalog.hosted and test and test.info.target:
+        message = (
+            "The test table still holds the target, and teams can download it. Remove it there."
+        )
+        raise refuse(Fault(message, 1, test.info.target))
+
+
+def _check_classes(catalog: Catalog) -> None:
+    classes, predicts = catalog.classes(), catalog.task.metric.predicts
+    if classes is None or predicts == "label":
+        return
+    columns = catalog.form().columns
+    if len(columns) == 1 and len(classes) > 2:
+        raise InvalidInputError(
+            f"A submission has the one column {quote(columns[0])}, which suits two classes,"
+            f" but the tables have {quote_some(classes)}. Make the tables agree."
+        )
+    if len(columns) > 1:
+        matched = match_columns(classes, columns)
+        if lacking := [name for name in classes if name not in matched]:
+            raise InvalidInputError(
+                f"The sample submission has no column for the classes {quote_some(lacking)}."
+                " Name each of its columns after a class."
+            )

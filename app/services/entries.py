@@ -1,0 +1,90 @@
+"""A team's own files: validating them, storing them, and entering them on a hosted board."""
+
+from dataclasses import dataclass
+
+from app.db.models import Submission
+from app.errors import ConflictError, InvalidInputError, TooLargeError
+from app.schemas.submissions import SubmissionDetail, Validation
+from app.services import board, quota, submissions
+from app.services.backend import Access, Scope
+from app.services.catalog import Catalog, load_catalog
+from app.services.scorer import File, Scorer
+from app.services.uploads import Upload, submission_limits
+from app.storage import StagedFile, stage
+from app.tables.predictions import Predictions, read_predictions
+
+
+@dataclass(frozen=True)
+class CheckedFile:
+    catalog: Catalog
+    file: File
+    staged: StagedFile
+    scorer: Scorer
+
+
+def admit(access: Access) -> int:
+    """What can be refused before a file is received. Returns the most bytes that it may have."""
+    with access.read() as scope:
+        quota.require_few_invalid_files(scope)
+        return submission_limits(access.backend.settings, load_catalog(scope)).unpacked_bytes
+
+
+def _read(access: Access, upload: Upload) -> tuple[Catalog, Predictions]:
+    with access.read() as scope:
+        catalog = load_catalog(scope)
+    source = upload.source(submission_limits(access.backend.settings, catalog))
+    try:
+        return catalog, read_predictions(source, catalog.form(), catalog.test_index())
+    except (InvalidInputError, TooLargeError):
+        with access.write() as scope:
+            quota.count_invalid_file(scope)
+        raise
+
+
+def validate(access: Access, upload: Upload) -> Validation:
+    _, predictions = _read(access, upload)
+    digest = predictions.digest()
+    with access.read() as scope:
+        earlier = submissions.first_with_digests(scope, [digest]).get(digest)
+    warnings = [f"These are the same predictions as submission {earlier}."] if earlier else []
+    return Validation(rows=predictions.columns.height, duplicate_of=earlier, warnings=warnings)
+
+
+def check(access: Access, upload: Upload, *, submit: bool) -> CheckedFile:
+    """All the slow work of an upload, done before the write lock is taken."""
+    catalog, predictions = _read(access, upload)
+    file, scorer = File(predictions.digest(), lambda: predictions), Scorer()
+    if submit and catalog.hosted:
+        with access.read() as scope:
+            board.judge(scope, scorer, catalog, file)
+    path = upload.scratch / "predictions"
+    predictions.save(path)
+    return CheckedFile(catalog, file, stage(path, file.digest), scorer)
+
+
+def store(
+    scope: Scope, checked: CheckedFile, *, description: str, submit: bool
+) -> SubmissionDetail:
+    catalog = load_catalog(scope)
+    catalog.require_same_test(checked.catalog.versions)
+    draft = submissions.Draft("upload", description, checked.file.digest)
+    (submission,) = submissions.add(scope, [draft], tables=checked.catalog.versions)
+    if submit and catalog.hosted:
+        board.enter(scope, submission, board.judge(scope, checked.scorer, catalog, checked.file))
+    scope.backend.storage.keep(scope.competition.folder, checked.staged)
+    return submissions.detail(scope, submission)
+
+
+def judge_stored(
+    scope: Scope, scorer: Scorer, submission_id: int
+) -> tuple[Submission, board.Verdict]:
+    submission, catalog = submissions.find(scope, submission_id, own=True), load_catalog(scope)
+    return submission, board.judge(scope, scorer, catalog, board.stored_file(catalog, submission))
+
+
+def submit_stored(scope: Scope, scorer: Scorer, submission_id: int) -> SubmissionDetail:
+    submission, verdict = judge_stored(scope, scorer, submission_id)
+    if submission.entry:
+        raise ConflictError(f"Submission {submission_id} is on the board already.")
+    board.enter(scope, submission, verdict)
+    return submissions.detail(scope, submission)

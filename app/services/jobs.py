@@ -1,0 +1,130 @@
+"""Jobs as users see them, and every change of a job's state."""
+
+from collections.abc import Collection
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy.orm import Session
+
+from app.db.base import Json, now
+from app.db.models import OPEN_STATES, Job, JobState, Team
+from app.errors import ForbiddenError, NotFoundError, OverQuotaError
+from app.queue import Lane
+from app.schemas.common import Page
+from app.schemas.jobs import JobRead
+from app.services.backend import Scope
+from app.services.catalog import Catalog
+from app.services.paging import Paging, page
+
+MAX_OPEN_JOBS = 1000
+
+
+def require_allowed(scope: Scope, catalog: Catalog) -> None:
+    if catalog.hosted and not (scope.team.is_admin or scope.competition.team_jobs):
+        raise ForbiddenError("The host has not turned on `team_jobs` for this competition.")
+
+
+def enqueue(
+    scope: Scope,
+    catalog: Catalog,
+    *,
+    kind: str,
+    lane: Lane,
+    options: BaseModel,
+    inputs: Json | None = None,
+) -> JobRead:
+    waiting = select(func.count()).where(scope.own(Job), Job.state.in_(OPEN_STATES))
+    if (scope.session.scalar(waiting) or 0) >= MAX_OPEN_JOBS:
+        raise OverQuotaError(
+            f"Your team has {MAX_OPEN_JOBS:,} unfinished jobs. Wait for some, or cancel them.",
+            retry_after=10,
+        )
+    job = Job(
+        competition_id=scope.competition.id,
+        team_id=scope.team.id,
+        kind=kind,
+        options=options.model_dump(mode="json"),
+        tables=catalog.versions,
+        inputs=inputs or {},
+    )
+    scope.session.add(job)
+    scope.session.flush()
+    scope.backend.queue.enqueue(scope.session, job.id, lane)
+    return JobRead.model_validate(job)
+
+
+def read(session: Session, team_id: int, job_id: int) -> JobRead:
+    job = session.get(Job, job_id)
+    if job is None or not (job.team_id == team_id or session.get_one(Team, team_id).is_admin):
+        raise NotFoundError(f"Your team has no job {job_id}.")
+    return JobRead.model_validate(job)
+
+
+def list_page(scope: Scope, paging: Paging) -> Page[JobRead]:
+    return page(scope.session, scope.visible(Job), paging, JobRead.model_validate, descending=True)
+
+
+def still_open(session: Session, job_ids: Collection[int]) -> set[int]:
+    return set(
+        session.scalars(select(Job.id).where(Job.id.in_(job_ids), Job.state.in_(OPEN_STATES)))
+    )
+
+
+def cancel(session: Session, team_id: int, job_id: int) -> JobRead:
+    """The worker sees the new state and kills the computation. An ended job stays as it is."""
+    read(session, team_id, job_id)
+    _end(session, Job.id == job_id, JobState.CANCELLED)
+    return read(session, team_id, job_id)
+
+
+def start_attempt(session: Session, job_id: int, max_attempts: int) -> Job | None:
+    """None if the job has ended, or ends now because its attempts are spent."""
+    job = session.get(Job, job_id, with_for_update=True)
+    if job is None or job.state not in OPEN_STATES:
+        return None
+    if job.attempt >= max_attempts:
+        error = (
+            f"The job was cut off in each of its {job.attempt} attempts. The usual cause is too"
+            " little memory; otherwise its worker was stopped. Free some memory and ask again."
+        )
+        _end(session, Job.id == job_id, JobState.FAILED, error=error)
+        return None
+    job.state, job.attempt, job.progress = JobState.RUNNING, job.attempt + 1, 0.0
+    job.started_at = job.started_at or now()
+    return job
+
+
+def _attempt(job: Job) -> ColumnElement[bool]:
+    """A job can run twice. Only the latest attempt may write."""
+    return (Job.id == job.id) & (Job.attempt == job.attempt) & (Job.state == JobState.RUNNING)
+
+
+def is_current(session: Session, job: Job, *, lock: bool = False) -> bool:
+    query = select(Job.id).where(_attempt(job))
+    return session.scalar(query.with_for_update() if lock else query) is not None
+
+
+def running_count(session: Session) -> int:
+    return session.scalar(select(func.count()).where(Job.state == JobState.RUNNING)) or 0
+
+
+def set_progress(session: Session, job: Job, progress: float) -> None:
+    session.execute(update(Job).where(_attempt(job)).values(progress=progress))
+
+
+def succeed(session: Session, job: Job, result: Json) -> None:
+    _end(session, _attempt(job), JobState.SUCCEEDED, result=result, progress=1.0)
+
+
+def fail(session: Session, job: Job, error: str) -> None:
+    _end(session, _attempt(job), JobState.FAILED, error=error)
+
+
+def fail_abandoned(session: Session, job_ids: Collection[int]) -> None:
+    error = "The job's worker could not finish it; the service's log says why. Ask again."
+    _end(session, Job.id.in_(job_ids), JobState.FAILED, error=error)
+
+
+def _end(session: Session, which: ColumnElement[bool], state: JobState, **values: object) -> None:
+    still = Job.state.in_(OPEN_STATES)
+    session.execute(update(Job).where(which, still).values(state=state, ended_at=now(), **values))

@@ -1,0 +1,112 @@
+"""Scoring predictions against a solution. Nothing else reads the solution's targets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from app.errors import ConflictError, quote_some
+from app.methods.arrays import Floats, Integers
+from app.methods.scoring.ladder import climbs
+from app.methods.scoring.metric import Metric
+from app.services.backend import Scope
+from app.services.catalog import Catalog, id_index, stored_table, table_rows
+from app.tables.labels import match_columns, match_labels
+from app.tables.predictions import Predictions
+from app.tables.solution import PRIVATE, PUBLIC, USAGE
+from app.tables.stored import StoredTable, TableInfo
+
+_CACHED_SOLUTIONS = 8
+
+
+def current_solution(scope: Scope) -> StoredTable | None:
+    row = table_rows(scope).get("solution")
+    return stored_table(scope, row) if row else None
+
+
+@dataclass(frozen=True)
+class File:
+    """Predictions that are loaded only if their score is not known yet."""
+
+    digest: str
+    load: Callable[[], Predictions]
+
+
+@dataclass(frozen=True)
+class _Part:
+    test_rows: Integers
+    truth: Floats
+
+
+@lru_cache(maxsize=_CACHED_SOLUTIONS)
+def _parts(solution: StoredTable, test: StoredTable) -> tuple[_Part, _Part]:
+    """The public and the private rows, in the test table's order."""
+    order = np.argsort(id_index(test).locate(solution.ids()))
+    truth, usage = solution.truth()[order], solution.text(USAGE).gather(order)
+    public, private = (np.flatnonzero((usage == part).to_numpy()) for part in (PUBLIC, PRIVATE))
+    return _Part(public, truth[public]), _Part(private, truth[private])
+
+
+class Scorer:
+    """It remembers its answers. Ask before taking the write lock, and again, freely, inside it."""
+
+    def __init__(self) -> None:
+        self._scores: dict[object, tuple[float, float | None]] = {}
+        self._climbs: dict[object, bool] = {}
+
+    def scores(
+        self, catalog: Catalog, solution: StoredTable, file: File
+    ) -> tuple[float, float | None]:
+        """Public and private, unrounded."""
+        key = (solution.path, file.digest)
+        if key not in self._scores:
+            metric = catalog.task.metric
+            values = _as_array(file.load(), solution.info, metric)
+            public, private = (
+                metric.score(part.truth, values[part.test_rows]) if len(part.truth) else None
+                for part in _parts(solution, catalog.table("test"))
+            )
+            assert public is not None
+            self._scores[key] = public, private
+        return self._scores[key]
+
+    def climbs(
+        self, catalog: Catalog, solution: StoredTable, file: File, best: File, step: float | None
+    ) -> bool:
+        key = (solution.path, file.digest, best.digest, step)
+        if key not in self._climbs:
+            metric, (public, _) = catalog.task.metric, _parts(solution, catalog.table("test"))
+            new, old = (
+                _as_array(each.load(), solution.info, metric)[public.test_rows]
+                for each in (file, best)
+            )
+            self._climbs[key] = climbs(metric, public.truth, new, old, step)
+        return self._climbs[key]
+
+
+def _as_array(predictions: Predictions, solution: TableInfo, metric: Metric) -> Floats:
+    """In the form that the metric takes for this solution's classes."""
+    frame, classes = predictions.columns, solution.classes or []
+    if metric.predicts == "label":
+        labels = frame.to_series()
+        matched = match_labels(labels.unique(), classes)
+        index_of = {name: float(index) for index, name in enumerate(classes)}
+        indexes = {label: index_of[name] for label, name in matched.items()}
+        return labels.replace_strict(indexes, default=-1.0, return_dtype=pl.Float64).to_numpy()
+    if frame.width == 1 and len(classes) <= 2:
+        return frame.to_series().to_numpy()
+
+    if solution.positive_class is not None:
+        classes = sorted(classes, key=lambda name: name == solution.positive_class)
+    columns = match_columns(classes, frame.columns)
+    if lacking := [name for name in classes if name not in columns]:
+        raise ConflictError(
+            f"A stored submission has no column for the classes {quote_some(lacking)},"
+            " so the solution cannot score it."
+        )
+    # A class that never occurs in the solution still counts towards each row's sum.
+    used = [columns[name] for name in classes]
+    order = used + sorted(set(frame.columns) - set(used))
+    return pl.DataFrame([frame.get_column(name) for name in order]).to_numpy()

@@ -1,0 +1,116 @@
+"""Recording the scores that an outside leaderboard gave."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.db.base import now
+from app.db.models import Submission
+from app.errors import ConflictError, Fault, refuse
+from app.methods.scoring import METRICS
+from app.schemas.scores import ScoresRecorded
+from app.services import probes, submissions
+from app.services.backend import Access, Scope
+from app.services.catalog import Catalog, is_hosted, load_catalog
+from app.services.submission_files import feature_probes
+from app.tables.scores import HistoryRow, ScoreRow
+
+_MAX_FAULTS = 20
+
+
+@dataclass(frozen=True)
+class CheckedScores:
+    rows: Sequence[ScoreRow]
+    catalog: Catalog
+    features: dict[str, str]
+    """The test table's name for each feature that the rows name."""
+    digests: dict[str, str]
+    """Those of the probes that did not exist when the rows were checked."""
+
+
+def require_external(scope: Scope) -> None:
+    if is_hosted(scope):
+        raise ConflictError("This competition is hosted and scores files itself. Submit the file.")
+
+
+def _boards(row: ScoreRow | HistoryRow) -> dict[str, float]:
+    given = {"public": row.public_score, "private": row.private_score}
+    return {board: score for board, score in given.items() if score is not None}
+
+
+def require_possible(scope: Scope, rows: Sequence[ScoreRow | HistoryRow]) -> None:
+    metric = METRICS[scope.competition.metric]
+    allowed = f"from 0 to {metric.maximum:g}" if metric.predicts != "value" else "0 or more"
+    faults = [
+        Fault(f"{score:g} is impossible: {metric.name} is {allowed}.", row.line, f"{board}_score")
+        for row in rows
+        for board, score in _boards(row).items()
+        if not metric.can_produce(score)
+    ]
+    if faults:
+        raise refuse(*faults[:_MAX_FAULTS])
+
+
+def check(access: Access, rows: Sequence[ScoreRow]) -> CheckedScores:
+    """The work that needs no write lock."""
+    named = [(row.feature, row.line) for row in rows if row.feature]
+    with access.read() as scope:
+        require_external(scope)
+        require_possible(scope, rows)
+        catalog, known = load_catalog(scope), probes.probed(scope) if named else {}
+    found = probes.find_features(catalog, named) if named else []
+    features = {name: feature for (name, _), feature in zip(named, found, strict=True)}
+    return CheckedScores(rows, catalog, features, _digests(catalog, set(found) - known.keys()))
+
+
+def _digests(catalog: Catalog, features: set[str]) -> dict[str, str]:
+    names = list(features)
+    files = feature_probes(catalog, names) if names else iter(())
+    return {name: file.digest() for name, file in zip(names, files, strict=True)}
+
+
+def record(scope: Scope, checked: CheckedScores, *, replace: bool) -> ScoresRecorded:
+    require_external(scope)
+    by_feature = _probes_for(scope, checked) if checked.features else {}
+    outcome, seen = ScoresRecorded(), dict[tuple[int, str], float]()
+    for row in checked.rows:
+        if row.feature:
+            submission = by_feature[checked.features[row.feature]]
+        else:
+            submission = submissions.find(scope, row.submission or 0, own=True)
+        for board, score in _boards(row).items():
+            if seen.setdefault((submission.id, board), score) != score:
+                message = f"{submission.description} has two {board} scores here. Keep one."
+                raise refuse(Fault(message, row.line))
+        submission.submitted_at = submission.submitted_at or now()
+        if apply(scope, submission, row, replace=replace):
+            outcome.recorded += 1
+        else:
+            outcome.unchanged += 1
+    return outcome
+
+
+def _probes_for(scope: Scope, checked: CheckedScores) -> dict[str, Submission]:
+    """A score for a feature makes its probe if there is none."""
+    catalog = load_catalog(scope)
+    catalog.require_same_test(checked.catalog.versions)
+    known = probes.probed(scope)
+    new = [feature for feature in dict.fromkeys(checked.features.values()) if feature not in known]
+    digests = checked.digests | _digests(catalog, set(new) - checked.digests.keys())
+    in_order = {feature: digests[feature] for feature in new}
+    return known | probes.add_probes(scope, in_order, tables=catalog.versions)
+
+
+def apply(
+    scope: Scope, submission: Submission, row: ScoreRow | HistoryRow, *, replace: bool
+) -> bool:
+    """Returns whether the row changed a score."""
+    changed = False
+    for board, score in _boards(row).items():
+        old = getattr(submission, f"{board}_score")
+        if old not in (None, score) and not replace:
+            raise ConflictError(
+                f"Submission {submission.id} ({submission.description}) has the {board} score {old},"
+                f" not {score}. Pass `?replace=true` to correct it."
+            )
+        changed |= submissions.set_score(scope, submission, board, score, "corrected")
+    return changed

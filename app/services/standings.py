@@ -1,0 +1,114 @@
+"""Finals and leaderboards."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from app.db.models import Entry, Submission, Team
+from app.errors import ConflictError, ForbiddenError, InvalidInputError
+from app.methods.scoring import METRICS
+from app.schemas.hosting import Board, FinalsRead, Standing
+from app.services import submissions
+from app.services.backend import Scope
+from app.services.board import require_open
+from app.services.catalog import is_hosted
+from app.services.competitions import sees_private
+
+
+class _Entry(NamedTuple):
+    order: int
+    submission: int
+    team_id: int
+    team: str
+    entered_at: datetime
+    public: float
+    held_back: bool
+    chosen: bool
+    private: float | None
+
+
+def _entries_by_team(scope: Scope, *, own: bool = False) -> dict[int, list[_Entry]]:
+    """Each team's live entries, the best first.
+
+    The order uses only what the team was shown, so it gives away no hidden digit.
+    """
+    if not is_hosted(scope):
+        raise ConflictError("This competition has no solution, so its boards are kept elsewhere.")
+    query = (
+        select(
+            Entry.id,
+            Submission.id,
+            Team.id,
+            Team.name,
+            Submission.submitted_at,
+            Submission.public_score,
+            Submission.held_back,
+            Entry.chosen_final,
+            Entry.exact_private,
+        )
+        .join_from(Entry, Submission)
+        .join(Team)
+        .where(Submission.competition_id == scope.competition.id, Submission.deleted_at.is_(None))
+    )
+    rows = scope.session.execute(query.where(scope.own(Submission)) if own else query)
+    sign, by_team = METRICS[scope.competition.metric].sign, defaultdict(list)
+    for entry in sorted(
+        map(_Entry._make, rows), key=lambda each: (each.held_back, -sign * each.public, each.order)
+    ):
+        by_team[entry.team_id].append(entry)
+    return by_team
+
+
+def _finals(scope: Scope, best_first: Sequence[_Entry]) -> list[_Entry]:
+    return sorted(best_first, key=lambda entry: not entry.chosen)[: scope.competition.finals]
+
+
+def finals(scope: Scope) -> FinalsRead:
+    entries = _entries_by_team(scope, own=True)[scope.team.id]
+    return FinalsRead(
+        chosen=[entry.submission for entry in entries if entry.chosen],
+        submissions=[entry.submission for entry in _finals(scope, entries)],
+    )
+
+
+def choose_finals(scope: Scope, submission_ids: Sequence[int]) -> FinalsRead:
+    require_open(scope)
+    chosen, allowed = set(submission_ids), scope.competition.finals
+    if len(chosen) > allowed:
+        raise InvalidInputError(f"Choose at most {allowed} finals, not {len(chosen)}.")
+    for submission_id in {*chosen, *finals(scope).chosen}:
+        entry = submissions.find(scope, submission_id, own=True).entry
+        if entry is None:
+            raise InvalidInputError(
+                f"Submission {submission_id} is not on the board. Submit it first."
+            )
+        entry.chosen_final = submission_id in chosen
+    return finals(scope)
+
+
+def leaderboard(scope: Scope, board: Board) -> list[Standing]:
+    """The public board ranks the scores as shown, the private one as they are exactly."""
+    by_team = _entries_by_team(scope)
+    if board == "private" and not sees_private(scope):
+        raise ForbiddenError("The private board stays hidden until the competition closes.")
+    if board == "public":
+        scored = [(own[0].public, own[0]) for own in by_team.values() if not own[0].held_back]
+    else:
+        counted = (entry for own in by_team.values() for entry in _finals(scope, own))
+        scored = [(entry.private, entry) for entry in counted if entry.private is not None]
+
+    sign, standings = METRICS[scope.competition.metric].sign, dict[int, Standing]()
+    for score, entry in sorted(scored, key=lambda pair: (-sign * pair[0], pair[1].order)):
+        if entry.team_id not in standings:
+            standings[entry.team_id] = Standing(
+                rank=len(standings) + 1,
+                team=entry.team,
+                team_id=entry.team_id,
+                score=submissions.shown(scope, score),
+                entries=len(by_team[entry.team_id]),
+                entered_at=entry.entered_at,
+            )
+    return list(standings.values())

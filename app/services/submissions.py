@@ -1,0 +1,224 @@
+"""The ledger of submissions: adding, finding, listing and deleting them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+from sqlalchemy import Select, SQLColumnExpression, func, select, update
+from sqlalchemy.orm import contains_eager
+
+from app.db.base import now
+from app.db.models import Blend, Entry, Job, ScoreChange, Submission
+from app.errors import ConflictError, ForbiddenError, NotFoundError
+from app.methods.scoring.display import Rounding, shown_score
+from app.schemas.common import Page
+from app.schemas.scores import ScoreChangeRead
+from app.schemas.submissions import (
+    ExactScores,
+    Origin,
+    SubmissionDetail,
+    SubmissionRead,
+    SubmissionSort,
+)
+from app.services.backend import Scope
+from app.services.catalog import is_hosted
+from app.services.competitions import is_closed, sees_private
+from app.services.paging import Paging, ordered, page
+from app.services.submission_files import file_name, new_file_token
+from app.tables.exports import spreadsheet_csv
+
+_IDS_PER_QUERY = 10_000
+
+
+@dataclass(frozen=True)
+class Draft:
+    origin: Origin
+    description: str
+    digest: str
+    feature: str | None = None
+    parents: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Filters:
+    origin: Origin | None = None
+    scored: bool | None = None
+    feature: str | None = None
+    team: int | None = None
+    job: int | None = None
+    ids: Sequence[int] = ()
+    sort: SubmissionSort = "id"
+
+
+def add(
+    scope: Scope, drafts: Sequence[Draft], *, tables: dict[str, int], job: Job | None = None
+) -> list[Submission]:
+    first_with = first_with_digests(scope, [draft.digest for draft in drafts])
+    submissions = [
+        Submission(
+            **vars(draft),
+            competition_id=scope.competition.id,
+            team_id=scope.team.id,
+            token=new_file_token(),
+            tables=tables,
+            job_id=job.id if job else None,
+            entry=None,
+        )
+        for draft in drafts
+    ]
+    scope.session.add_all(submissions)
+    scope.session.flush()
+    for submission in submissions:
+        if (first := first_with.setdefault(submission.digest, submission.id)) != submission.id:
+            submission.duplicate_of = first
+    return submissions
+
+
+def first_with_digests(scope: Scope, digests: Sequence[str]) -> dict[str, int]:
+    first: dict[str, int] = {}
+    for start in range(0, len(digests), _IDS_PER_QUERY):
+        rows = scope.session.execute(
+            select(Submission.digest, func.min(Submission.id))
+            .where(scope.own(Submission), Submission.deleted_at.is_(None))
+            .where(Submission.digest.in_(digests[start : start + _IDS_PER_QUERY]))
+            .group_by(Submission.digest)
+        )
+        first |= {digest: submission_id for digest, submission_id in rows}  # noqa: C416
+    return first
+
+
+def live(scope: Scope, *, own: bool = False) -> Select[Submission]:
+    query = select(Submission).where(scope.own(Submission)) if own else scope.visible(Submission)
+    query = query.where(Submission.deleted_at.is_(None))
+    return query.outerjoin(Entry).options(contains_eager(Submission.entry))
+
+
+def find(scope: Scope, submission_id: int, *, own: bool = False) -> Submission:
+    submission = scope.session.scalar(live(scope, own=own).where(Submission.id == submission_id))
+    if submission is None:
+        raise no_such_submission(submission_id)
+    return submission
+
+
+def no_such_submission(submission_id: int) -> NotFoundError:
+    return NotFoundError(f"Your team has no submission {submission_id} in this competition.")
+
+
+def _filtered(scope: Scope, filters: Filters) -> Select[Submission]:
+    query = live(scope)
+    for column, value in (
+        (Submission.origin, filters.origin),
+        (Submission.feature, filters.feature),
+        (Submission.team_id, filters.team),
+    ):
+        if value is not None:
+            query = query.where(column == value)
+    if filters.scored is not None:
+        query = query.where(Submission.public_score.is_not(None) == filters.scored)
+    if filters.ids:
+        query = query.where(Submission.id.in_(filters.ids))
+    if filters.job is not None:
+        job = scope.session.scalar(scope.visible(Job).where(Job.id == filters.job))
+        if job is None:
+            raise NotFoundError(f"Your team has no job {filters.job} in this competition.")
+        # Asking for a feature again gives the probe that an earlier job made.
+        handed_out = Submission.id.in_((job.result or {}).get("submissions", []))
+        query = query.where((Submission.job_id == job.id) | handed_out)
+    return query
+
+
+def _sort_value(scope: Scope, sort: SubmissionSort) -> SQLColumnExpression[float | None] | None:
+    match sort.removeprefix("-"):
+        case "public_score":
+            return Submission.public_score
+        case "private_score" if not is_hosted(scope):
+            return Submission.private_score
+        case "private_score" if sees_private(scope):
+            return Entry.exact_private
+        case "private_score":
+            raise ForbiddenError("Private scores stay hidden until the competition closes.")
+    return None
+
+
+def list_page(scope: Scope, filters: Filters, paging: Paging) -> Page[SubmissionRead]:
+    return page(
+        scope.session,
+        _filtered(scope, filters),
+        paging,
+        lambda submission: view(scope, submission),
+        by=_sort_value(scope, filters.sort),
+        descending=filters.sort.startswith("-"),
+    )
+
+
+def list_all(scope: Scope, filters: Filters) -> Sequence[Submission]:
+    by, descending = _sort_value(scope, filters.sort), filters.sort.startswith("-")
+    return scope.session.scalars(
+        ordered(_filtered(scope, filters), by, descending=descending)
+    ).all()
+
+
+def export(scope: Scope, filters: Filters) -> bytes:
+    columns = [name for name in SubmissionRead.model_fields if name != "exact_scores"]
+    rows = (view(scope, each).model_dump(mode="json") for each in list_all(scope, filters))
+    return spreadsheet_csv(columns, ([row[name] for name in columns] for row in rows))
+
+
+def shown(scope: Scope, exact: float) -> float:
+    rules = scope.competition
+    return shown_score(exact, rules.score_decimals, cast(Rounding, rules.score_rounding))
+
+
+def view(scope: Scope, submission: Submission) -> SubmissionRead:
+    read = SubmissionRead.model_validate(submission)
+    read.file_name = file_name(submission)
+    if (entry := submission.entry) and sees_private(scope):
+        read.exact_scores = ExactScores(public=entry.exact_public, private=entry.exact_private)
+        if entry.exact_private is not None:
+            read.private_score = shown(scope, entry.exact_private)
+    return read
+
+
+def detail(scope: Scope, submission: Submission) -> SubmissionDetail:
+    changes = select(ScoreChange).filter_by(submission_id=submission.id).order_by(ScoreChange.id)
+    return SubmissionDetail(
+        **dict(view(scope, submission)),
+        parents=submission.parents,
+        tables={name: version for name, version in submission.tables.items() if name != "solution"},
+        job=submission.job_id,
+        blend=scope.session.scalar(select(Blend.id).filter_by(submission_id=submission.id)),
+        history=list(map(ScoreChangeRead.model_validate, scope.session.scalars(changes))),
+    )
+
+
+def set_score(scope: Scope, submission: Submission, board: str, score: float, reason: str) -> bool:
+    """Returns whether anything changed. A replaced score goes into the submission's history."""
+    old = getattr(submission, f"{board}_score")
+    if old == score:
+        return False
+    if old is not None:
+        scope.session.add(
+            ScoreChange(submission_id=submission.id, board=board, old=old, new=score, reason=reason)
+        )
+    setattr(submission, f"{board}_score", score)
+    submission.score_decimals = scope.competition.score_decimals
+    submission.score_rounding = scope.competition.score_rounding
+    return True
+
+
+def delete(scope: Scope, submission_id: int) -> None:
+    """The row stays, because it still counts against the quota and under the Ladder."""
+    submission = find(scope, submission_id)
+    if submission.entry and is_closed(scope.competition) and not scope.team.is_admin:
+        raise ConflictError("The competition has closed, so its entries stay as they are.")
+    submission.deleted_at = now()
+    twins = (
+        (Submission.competition_id == submission.competition_id)
+        & (Submission.team_id == submission.team_id)
+        & (Submission.digest == submission.digest)
+        & Submission.deleted_at.is_(None)
+    )
+    first = scope.session.scalar(select(func.min(Submission.id)).where(twins))
+    scope.session.execute(
+        update(Submission).where(twins).values(duplicate_of=func.nullif(first, Submission.id))
+    )

@@ -1,0 +1,164 @@
+"""Uploading, listing and deleting a competition's tables."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from app.db.models import Competition, Submission, Table
+from app.errors import ConflictError, NotFoundError
+from app.schemas.tables import TableRead
+from app.services import board
+from app.services.backend import Access, Scope
+from app.services.catalog import (
+    FEATURE_TABLES,
+    Catalog,
+    is_hosted,
+    load_catalog,
+    stored_table,
+    table_rows,
+)
+from app.services.competitions import has_entries
+from app.services.consistency import check_against_others
+from app.services.scorer import Scorer, current_solution
+from app.services.uploads import Upload, table_limits
+from app.storage import StagedFile, stage
+from app.tables.data_tables import parse_data_table
+from app.tables.grid import Grid
+from app.tables.solution import parse_solution
+from app.tables.stored import StoredTable, TableName
+
+
+@dataclass(frozen=True)
+class ParsedTable:
+    name: TableName
+    table: StoredTable
+    grid: Grid
+    original: StagedFile
+    parsed: StagedFile
+    checked_against: Catalog
+    scorer: Scorer
+
+
+def parse(access: Access, name: TableName, upload: Upload) -> ParsedTable:
+    """All the slow work of an upload, done before the write lock is taken."""
+    with access.read() as scope:
+        require_replaceable(scope, name)
+        catalog, competition = load_catalog(scope), scope.competition
+        solution = current_solution(scope)
+    table, grid = _parse(name, upload, catalog, competition, access)
+    check_against_others(name, table, grid, catalog, solution)
+    scorer = Scorer()
+    if name == "solution":
+        with access.read() as scope:
+            board.judge_all(scope, scorer, table)
+    original, parsed = stage(upload.path, upload.digest), stage(table.path)
+    return ParsedTable(name, table, grid, original, parsed, catalog, scorer)
+
+
+def _parse(
+    name: TableName, upload: Upload, catalog: Catalog, competition: Competition, access: Access
+) -> tuple[StoredTable, Grid]:
+    source = upload.source(table_limits(access.backend.settings))
+    out = source.scratch_file()
+    if name == "solution":
+        fraction, seed = competition.public_fraction, competition.seed
+        info, grid = parse_solution(
+            source, catalog.task, public_fraction=fraction, seed=seed, out=out
+        )
+    else:
+        others = catalog.infos(other for other in FEATURE_TABLES if other != name)
+        info, grid = parse_data_table(name, source, catalog.task, others, out)
+    return StoredTable(out, info), grid
+
+
+def store(scope: Scope, upload: ParsedTable) -> TableRead:
+    name, catalog = upload.name, load_catalog(scope)
+    require_replaceable(scope, name)
+    before = upload.checked_against
+    if (catalog.task, catalog.declared_public_fraction) != (
+        before.task,
+        before.declared_public_fraction,
+    ):
+        raise ConflictError("The competition's rules changed meanwhile. Send the table again.")
+    if catalog.versions != before.versions:  # Tables are often uploaded side by side.
+        check_against_others(name, upload.table, upload.grid, catalog, current_solution(scope))
+    if name == "solution":
+        board.rescore(scope, upload.scorer, upload.table)
+
+    for file in (upload.original, upload.parsed):
+        scope.backend.storage.keep(scope.competition.folder, file)
+    if current := table_rows(scope).get(name):
+        current.is_current = False
+    versions = select(func.max(Table.version)).filter_by(
+        competition_id=scope.competition.id, name=name
+    )
+    row = Table(
+        competition_id=scope.competition.id,
+        name=name,
+        version=(scope.session.scalar(versions) or 0) + 1,
+        is_current=True,
+        original_digest=upload.original.digest,
+        parsed_digest=upload.parsed.digest,
+        info=upload.table.info.model_dump(),
+    )
+    scope.session.add(row)
+    scope.session.flush()
+    return view(scope, row)
+
+
+def require_replaceable(scope: Scope, name: TableName) -> None:
+    live = select(Submission.id).filter_by(competition_id=scope.competition.id, deleted_at=None)
+    if name == "test" and (scope.session.scalar(live.limit(1)) or has_entries(scope)):
+        raise ConflictError(
+            "The test table cannot change once submissions exist, since they predict its rows."
+            " Make a new competition."
+        )
+    if name == "solution" and not is_hosted(scope):
+        scored = Submission.public_score.is_not(None) | Submission.private_score.is_not(None)
+        if scope.session.scalar(live.where(scored).limit(1)):
+            raise ConflictError(
+                "Scores have been reported from outside, so this competition cannot be hosted here."
+                " Make a new competition for the solution."
+            )
+
+
+def visible_rows(scope: Scope) -> dict[str, Table]:
+    rows = table_rows(scope)
+    return {name: row for name, row in rows.items() if scope.team.is_admin or name != "solution"}
+
+
+def find(scope: Scope, name: TableName) -> Table:
+    if (row := visible_rows(scope).get(name)) is None:
+        raise NotFoundError(f"There is no `{name}` table to show.")
+    return row
+
+
+def view(scope: Scope, row: Table) -> TableRead:
+    info = stored_table(scope, row).info
+    return TableRead(
+        name=row.name,
+        version=row.version,
+        rows=info.rows,
+        columns=len(info.types),
+        types=load_catalog(scope).types(row.name) if row.name in FEATURE_TABLES else {},
+        classes=info.classes,
+        positive_class=info.positive_class,
+        created_at=row.created_at,
+    )
+
+
+def original_file(scope: Scope, name: TableName) -> Path:
+    folder = scope.backend.storage.folder(scope.competition.folder)
+    return folder / find(scope, name).original_digest
+
+
+def delete(scope: Scope, name: TableName) -> None:
+    """Its files stay for the results that came from it."""
+    row = find(scope, name)
+    require_replaceable(scope, name)
+    if name == "solution" and has_entries(scope):
+        raise ConflictError(
+            "The board has entries, so the solution can be replaced but not deleted."
+        )
+    row.is_current = False

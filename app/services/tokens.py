@@ -1,0 +1,49 @@
+"""Bearer tokens. They are long and random, so a plain SHA-256 is a safe way to keep them."""
+
+import hashlib
+import hmac
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.db.models import ADMIN_TEAM_ID, Team, Token
+from app.errors import InvalidInputError, UnauthorizedError
+from app.settings import Settings
+
+
+def new_token() -> str:
+    return f"leadline_{secrets.token_urlsafe(32)}"
+
+
+def token_digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def admin_digest(settings: Settings) -> str:
+    """With no admin token set, the first call makes one and saves it in the data folder."""
+    if settings.admin_token:
+        return token_digest(settings.admin_token.get_secret_value())
+    path = settings.admin_token_file
+    if not path.exists():
+        # A temporary file has mode 0600, and linking it cannot overwrite another process's token.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as file, suppress(FileExistsError):
+            print(new_token(), file=file, flush=True)
+            os.fsync(file.fileno())
+            os.link(file.name, path)
+    if not (token := path.read_text().strip()):
+        raise InvalidInputError(f"{path} is empty. Delete it to get a new admin token.")
+    return token_digest(token)
+
+
+def authenticate(session: Session, token: str, *, admin_digest: str) -> Team:
+    digest = token_digest(token)
+    if hmac.compare_digest(digest, admin_digest):
+        return session.get_one(Team, ADMIN_TEAM_ID)
+    team = session.scalar(select(Team).join(Token).where(Token.digest == digest))
+    if team is None:
+        raise UnauthorizedError("The token is wrong or has been revoked.")
+    return team
