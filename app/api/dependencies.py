@@ -1,0 +1,98 @@
+"""What routes ask for: the caller, the competition, paging and the idempotency key."""
+
+import hashlib
+from typing import Annotated
+
+from fastapi import Depends, Header, Path, Query, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from app.db.models import ADMIN_TEAM_ID
+from app.errors import ForbiddenError, UnauthorizedError
+from app.schemas.common import MAX_ID
+from app.schemas.competitions import SLUG_PATTERN
+from app.services import competitions, tokens
+from app.services.backend import Access, Backend
+from app.services.idempotency import Idempotency
+from app.services.paging import Paging
+
+_BEARER = HTTPBearer(auto_error=False, description="The admin token, or a team's.")
+
+
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+TheBackend = Annotated[Backend, Depends(_backend)]
+
+
+async def _token(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> str:
+    if given is None:
+        raise UnauthorizedError(
+            "Send the header `Authorization: Bearer TOKEN`. Unless LEADLINE_ADMIN_TOKEN is set,"
+            " the admin's token is in the file `admin-token` in the data folder."
+        )
+    return given.credentials
+
+
+_Token = Annotated[str, Depends(_token)]
+
+
+def _caller(request: Request, backend: TheBackend, token: _Token) -> int:
+    with backend.db.read() as session:
+        return tokens.authenticate(session, token, admin_digest=request.app.state.admin_digest).id
+
+
+def _access(
+    request: Request,
+    backend: TheBackend,
+    token: _Token,
+    slug: Annotated[str, Path(pattern=SLUG_PATTERN, examples=["dont-overfit-ii"])],
+) -> Access:
+    with backend.db.read() as session:
+        team = tokens.authenticate(session, token, admin_digest=request.app.state.admin_digest)
+        return Access(backend, competitions.find_id(session, team, slug), team.id)
+
+
+CallerId = Annotated[int, Depends(_caller)]
+TeamAccess = Annotated[Access, Depends(_access)]
+
+
+def require_admin(team_id: int) -> None:
+    if team_id != ADMIN_TEAM_ID:
+        raise ForbiddenError("Only the admin can do this.")
+
+
+async def _admin_access(access: TeamAccess) -> Access:
+    require_admin(access.team_id)
+    return access
+
+
+AdminAccess = Annotated[Access, Depends(_admin_access)]
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Annotated[str | None, Query(max_length=200)] = None,
+) -> Paging:
+    return Paging(limit, cursor)
+
+
+async def _idempotency(
+    request: Request,
+    idempotency_key: Annotated[
+        str | None,
+        Header(max_length=255, description="A repeat of the request gets the first one's answer."),
+    ] = None,
+) -> Idempotency:
+    def fingerprint() -> str:
+        query = sorted(pair for pair in request.query_params.multi_items() if pair[0] != "wait")
+        body = getattr(request.state, "body_digest", None)
+        return hashlib.sha256(ascii((request.scope["path"], query, body)).encode()).hexdigest()
+
+    return Idempotency(idempotency_key, fingerprint)
+
+
+PageWanted = Annotated[Paging, Depends(_paging)]
+Idempotent = Annotated[Idempotency, Depends(_idempotency)]
+PathId = Annotated[int, Path(ge=1, le=MAX_ID)]

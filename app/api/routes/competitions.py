@@ -1,0 +1,54 @@
+from app.api.dependencies import (
+    AdminAccess,
+    CallerId,
+    Idempotent,
+    PageWanted,
+    TeamAccess,
+    TheBackend,
+    require_admin,
+)
+from app.api.routing import new_router
+from app.schemas.common import Page
+from app.schemas.competitions import CompetitionCreate, CompetitionRead, Rules
+from app.services import competitions
+
+router = new_router("Competitions", "/v1/competitions")
+
+
+@router.post("", status_code=201)
+def create_competition(
+    body: CompetitionCreate, backend: TheBackend, caller: CallerId, idempotency: Idempotent
+) -> CompetitionRead:
+    """Admin only. It is external until it gets a `solution` table."""
+    require_admin(caller)
+    with backend.db.write() as session:
+        return competitions.create(backend, session, body, idempotency)
+
+
+@router.get("")
+def list_competitions(
+    backend: TheBackend, caller: CallerId, paging: PageWanted
+) -> Page[CompetitionRead]:
+    with backend.db.read() as session:
+        return competitions.list_visible(backend, session, caller, paging)
+
+
+@router.get("/{slug}")
+def read_competition(access: TeamAccess) -> CompetitionRead:
+    with access.read() as scope:
+        return competitions.view(scope)
+
+
+@router.patch("/{slug}")
+def change_rules(body: Rules, access: AdminAccess) -> CompetitionRead:
+    """Admin only."""
+    with access.write() as scope:
+        return competitions.change_rules(scope, body)
+
+
+@router.delete("/{slug}", status_code=204)
+def delete_competition(access: AdminAccess) -> None:
+    """Admin only. Its teams, jobs, scores and files go with it, for good."""
+    with access.write() as scope:
+        folder = competitions.delete_rows(scope)
+    access.backend.storage.delete_folder(folder)

@@ -1,0 +1,79 @@
+"""Conventions that every `/v1` route follows."""
+
+import hashlib
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.dependencies.models import Dependant
+from fastapi.routing import APIRoute
+
+from app.api.problems import MEDIA_TYPE
+from app.errors import InvalidInputError, TooLargeError, quote_some
+
+COMPETITION = "/v1/competitions/{slug}"
+MAX_JSON_BYTES = 4 << 20
+
+
+async def limited_body(request: Request, limit: int) -> AsyncIterator[bytes]:
+    """Refuses before reading anything where the client declares the size."""
+    too_large = TooLargeError(f"The body is larger than {limit:,} bytes, the limit for this route.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size > limit:
+            raise too_large
+        yield chunk
+
+
+def _query_names(dependant: Dependant) -> Iterator[str]:
+    yield from (parameter.alias for parameter in dependant.query_params)
+    for dependency in dependant.dependencies:
+        yield from _query_names(dependency)
+
+
+class _Route(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, known = super().get_route_handler(), {"wait", *_query_names(self.dependant)}
+
+        async def handler(request: Request) -> Response:
+            # A mistyped `submit=false` must not spend a submission.
+            if request.method != "GET" and (unknown := sorted(request.query_params.keys() - known)):
+                raise InvalidInputError(f"This route has no option {quote_some(unknown)}.")
+            return await handle(await _as_json(request) if self.body_field else request)
+
+        return handler
+
+
+async def _as_json(request: Request) -> Request:
+    """The body is JSON whatever its label says, since `curl -d` labels it as a form."""
+    body = b"".join([chunk async for chunk in limited_body(request, MAX_JSON_BYTES)])
+    request.state.body_digest = hashlib.sha256(body).hexdigest()
+    headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+    request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
+
+    async def receive() -> dict[str, object]:
+        return {"type": "http.request", "body": body or b"{}"}
+
+    return Request(request.scope, receive)
+
+
+def new_router(tag: str, prefix: str = COMPETITION) -> APIRouter:
+    problem = {
+        "description": "A problem document that names the cause",
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    }
+    return APIRouter(prefix=prefix, tags=[tag], route_class=_Route, responses={"4XX": problem})
+
+
+def downloads(media_type: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {media_type: {"schema": {"type": "string", "format": "binary"}}}}}
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {
+        "Content-Disposition": f'attachment; filename="{name}"',
+        "X-Content-Type-Options": "nosniff",
+    }

@@ -1,0 +1,117 @@
+"""Receiving a file, as the raw body or as the multipart field `file`, straight onto the disk."""
+
+import csv
+import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Any, cast
+
+from fastapi import Depends, Query, Request
+from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from app.api.routing import limited_body
+from app.errors import InvalidInputError, quote
+from app.services.backend import Backend
+from app.services.uploads import Upload
+from app.tables.source import ColumnType, DateOrder, DecimalMark, ReadOptions
+
+_BLOCK_BYTES = 2 << 20
+_BINARY = {"type": "string", "format": "binary"}
+_DECLARABLE = ("number", "date", "text")
+
+
+def file_body(**others: object) -> dict[str, Any]:
+    """The OpenAPI description of a route's file, and of any other body that it takes."""
+    form = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
+    content = {
+        **others,
+        "multipart/form-data": {"schema": form},
+        "application/octet-stream": {"schema": _BINARY},
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def _split(listed: list[str]) -> list[str]:
+    try:
+        return [item for row in csv.reader(listed, skipinitialspace=True) for item in row]
+    except csv.Error as error:
+        raise InvalidInputError(f"{quote(listed)} is not a list with commas.") from error
+
+
+async def _read_options(
+    header: Annotated[
+        list[str],
+        Query(default_factory=list, description="Names for a file that has none: `id,target`."),
+    ],
+    column_types: Annotated[
+        list[str],
+        Query(default_factory=list, description="As in `zip:text,price:number,day:date`."),
+    ],
+    date_order: Annotated[DateOrder | None, Query(description="For dates like 01/02/2024.")] = None,
+    decimal: Annotated[DecimalMark | None, Query(description="For numbers like 1,234.")] = None,
+) -> ReadOptions:
+    types = {}
+    for item in _split(column_types):
+        name, _, declared = item.rpartition(":")
+        if not name or declared not in _DECLARABLE:
+            raise InvalidInputError(
+                f"`column_types` has {quote(item)}. Write NAME:number, NAME:date or NAME:text."
+            )
+        types[name] = cast(ColumnType, declared)
+    names = [name.replace("\0", "") for name in _split(header)]
+    return ReadOptions(names or None, types, date_order, decimal)
+
+
+Options = Annotated[ReadOptions, Depends(_read_options)]
+
+
+@asynccontextmanager
+async def receive_file(
+    request: Request, backend: Backend, options: ReadOptions, limit: int | None = None
+) -> AsyncIterator[Upload]:
+    """The file, in a scratch folder that is removed on leaving the block."""
+    allowed = backend.settings.max_upload_bytes
+    body = limited_body(request, min(limit or allowed, allowed))
+    name = None
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        part = await _file_part(request, body)
+        body, name = _blocks(part), (part.filename or "").replace("\0", "")[:255]
+    async with contextmanager_in_threadpool(backend.storage.scratch()) as scratch:
+        path, digest, pending = scratch / "upload", hashlib.sha256(), bytearray()
+        with path.open("wb") as file:
+
+            def flush() -> None:
+                file.write(pending)
+                digest.update(pending)
+                pending.clear()
+
+            async for chunk in body:
+                pending += chunk
+                if len(pending) >= _BLOCK_BYTES:
+                    await run_in_threadpool(flush)
+            flush()
+        request.state.body_digest = digest.hexdigest()
+        yield Upload(path, digest.hexdigest(), name, scratch, options)
+
+
+async def _file_part(request: Request, body: AsyncIterator[bytes]) -> UploadFile:
+    try:
+        form = await MultiPartParser(request.headers, body, max_files=1, max_fields=10).parse()  # type: ignore[arg-type]
+    except (MultiPartException, ValueError) as error:
+        raise InvalidInputError(f"The multipart body cannot be read ({error}).") from error
+    part = form.get("file")
+    if not isinstance(part, UploadFile) or len(form.multi_items()) > 1:
+        await form.close()
+        raise InvalidInputError(
+            "A multipart body has one field, `file`, as in `curl -F file=@train.csv`."
+            " Options go into the URL's query."
+        )
+    return part
+
+
+async def _blocks(part: UploadFile) -> AsyncIterator[bytes]:
+    with part.file:
+        while block := await part.read(_BLOCK_BYTES):
+            yield block

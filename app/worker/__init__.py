@@ -1,0 +1,1 @@
+"""Worker processes, the child process of each job, and the supervisor."""

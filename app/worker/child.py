@@ -1,0 +1,127 @@
+"""A job's child process. Killing it is the one sure way to stop a computation."""
+
+import errno
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from threadpoolctl import ThreadpoolController
+
+from app.errors import LeadlineError
+from app.worker.handlers import HANDLERS
+from app.worker.handlers.handler import Work
+
+logger = logging.getLogger(__name__)
+
+# Children fork from a server that has the imports loaded and has computed nothing.
+_CONTEXT = multiprocessing.get_context("forkserver")
+_THREAD_POOLS = ThreadpoolController()
+_PROGRESS_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Progressed:
+    share: float
+
+
+@dataclass(frozen=True)
+class Finished:
+    outcome: object
+
+
+@dataclass(frozen=True)
+class Failed:
+    error: str
+
+
+@dataclass(frozen=True)
+class Died:
+    """The child ended without a word, as when the kernel kills it for memory."""
+
+
+Message = Progressed | Finished | Failed | Died
+
+
+def start_fork_server() -> None:
+    """Returns once the server has done its imports, so that the first job is as quick as any."""
+    _CONTEXT.set_forkserver_preload([__name__])
+    process = _CONTEXT.Process()
+    process.start()
+    process.join()
+
+
+class Child:
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+
+    def receive(self, timeout: float) -> Message | None:
+        try:
+            return self._pipe.recv() if self._pipe.poll(timeout) else None
+        except (EOFError, OSError):
+            return Died()
+
+
+@contextmanager
+def run_child(work: Work, threads: int) -> Iterator[Child]:
+    """Leaving the block kills the child and whatever it started."""
+    ours, theirs = _CONTEXT.Pipe(duplex=False)
+    process = _CONTEXT.Process(target=_main, args=(work, threads, theirs))
+    with ours:
+        with theirs:
+            process.start()
+        assert process.pid is not None
+        try:
+            yield Child(ours)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.kill()  # It may not have made its own group yet.
+            process.join()
+            process.close()
+
+
+def explain(error: Exception) -> str:
+    """Why a job failed, in the user's terms."""
+    if isinstance(error, LeadlineError):
+        return str(error)
+    logger.error("A job failed", exc_info=error)
+    if isinstance(error, MemoryError):
+        return "The job ran out of memory. Use smaller tables, or give the worker more."
+    if isinstance(error, FileNotFoundError):
+        return "A stored table is missing. Check that the worker and the API share their storage."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The service's disk is full. Free some space and ask again."
+    return f"The job hit an internal error ({type(error).__name__}). The service's log has more."
+
+
+def _main(work: Work, threads: int, pipe: Connection) -> None:
+    os.setsid()
+    threading.Thread(target=_die_with_worker, daemon=True).start()
+    os.environ["POLARS_MAX_THREADS"] = str(threads)
+    _THREAD_POOLS.limit(limits=threads)
+    reported_at = time.monotonic()
+
+    def progress(share: float) -> None:
+        nonlocal reported_at
+        if time.monotonic() - reported_at > _PROGRESS_SECONDS:
+            reported_at = time.monotonic()
+            pipe.send(Progressed(share))
+
+    try:
+        pipe.send(Finished(HANDLERS[work.kind].compute(work, progress)))
+    except Exception as error:
+        pipe.send(Failed(explain(error)))
+
+
+def _die_with_worker() -> None:
+    worker = multiprocessing.parent_process()
+    assert worker is not None
+    worker.join()
+    os.killpg(0, signal.SIGKILL)
