@@ -25,6 +25,7 @@ format: $(UV)
 
 bench: $(UV)
 	$(RUN) --group peers python -m benchmarks.probing
+	$(RUN) --group peers python -m benchmarks.scoring
 
 lock: $(UV)
 	$(UV) lock

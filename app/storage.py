@@ -25,11 +25,16 @@ class StagedFile:
     digest: str
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def stage(path: Path, digest: str | None = None) -> StagedFile:
     """Make a finished scratch file durable."""
     with path.open("rb") as file:
         os.fsync(file.fileno())
-        return StagedFile(path, digest or hashlib.file_digest(file, "sha256").hexdigest())
+    return StagedFile(path, digest or file_digest(path))
 
 
 class Storage:

@@ -47,6 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
         """Needs no token."""
         return {"status": "ok"}
 
+    app.openapi()  # Builds every route now rather than in its first request.
     return app
 
 

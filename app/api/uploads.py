@@ -1,7 +1,6 @@
 """Receiving a file, as the raw body or as the multipart field `file`, straight onto the disk."""
 
 import csv
-import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, cast
@@ -15,6 +14,7 @@ from app.api.routing import limited_body
 from app.errors import InvalidInputError, quote
 from app.services.backend import Backend
 from app.services.uploads import Upload
+from app.storage import file_digest
 from app.tables.source import ColumnType, DateOrder, DecimalMark, ReadOptions
 
 _BLOCK_BYTES = 2 << 20
@@ -79,21 +79,18 @@ async def receive_file(
         part = await _file_part(request, body)
         body, name = _blocks(part), (part.filename or "").replace("\0", "")[:255]
     async with contextmanager_in_threadpool(backend.storage.scratch()) as scratch:
-        path, digest, pending = scratch / "upload", hashlib.sha256(), bytearray()
+        path, pending, size = scratch / "upload", [], 0
         with path.open("wb") as file:
-
-            def flush() -> None:
-                file.write(pending)
-                digest.update(pending)
-                pending.clear()
-
             async for chunk in body:
-                pending += chunk
-                if len(pending) >= _BLOCK_BYTES:
-                    await run_in_threadpool(flush)
-            flush()
-        request.state.body_digest = digest.hexdigest()
-        yield Upload(path, digest.hexdigest(), name, scratch, options)
+                pending.append(chunk)
+                size += len(chunk)
+                if size >= _BLOCK_BYTES:
+                    await run_in_threadpool(file.writelines, pending)
+                    pending, size = [], 0
+            file.writelines(pending)
+        if "idempotency-key" in request.headers:
+            request.state.body_digest = await run_in_threadpool(file_digest, path)
+        yield Upload(path, name, scratch, options)
 
 
 async def _file_part(request: Request, body: AsyncIterator[bytes]) -> UploadFile:

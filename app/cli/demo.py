@@ -4,7 +4,6 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from rich.console import Console
 from rich.progress import track
@@ -61,16 +60,8 @@ def run_demo(seed: int, output: Path | None) -> None:
 
 
 def _upload(competition: Competition, simulation: Simulation, folder: Path) -> None:
-    names = [str(index) for index in range(simulation.train.shape[1])]
-    train = pl.DataFrame(simulation.train, names, orient="row").with_row_index("id")
-    test = pl.DataFrame(simulation.test, names, orient="row").with_row_index("id", train.height)
-    tables = {
-        "train": train.with_columns(target=simulation.train_labels.astype(np.int8)),
-        "test": test,
-        "sample_submission": test.select("id", target=0),
-    }
-    for name, table in tables.items():
-        table.write_csv(folder / name)
+    for name, columns in simulation.tables().items():
+        pl.DataFrame(columns).write_csv(folder / name)
         competition.upload_table(name, folder / name)
 
 

@@ -34,7 +34,7 @@ def local_service(
     command = [sys.executable, "-P", "-m", "app", "--supervised", "serve"]
     log = folder / "service.log"
     with (
-        log.open("a") as errors,
+        log.open("w") as errors,
         subprocess.Popen(
             [*command, "--port", "0", "--workers", str(workers)],
             env=environment,

@@ -1,9 +1,11 @@
 """The calls that a round of probing needs."""
 
 import io
+import json
 import os
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +16,13 @@ from app.client.errors import ApiError, ClientError, JobError
 Json = dict[str, Any]
 
 _WAIT_SECONDS = 60
+
+
+def _refusal(response: httpx.Response) -> ApiError:
+    if response.headers.get("content-type") != "application/problem+json":
+        return ApiError(response.status_code, response.reason_phrase, [])
+    problem = json.loads(response.read())
+    return ApiError(response.status_code, problem["detail"], problem["errors"])
 
 
 class Client:
@@ -41,20 +50,28 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """Any route, with httpx's options."""
+    @contextmanager
+    def _stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            response = self._http.request(method, path, **options)
+            with self._http.stream(method, path, **options) as response:
+                if not response.is_success:
+                    raise _refusal(response)
+                yield response
         except httpx.TransportError as error:
             raise ClientError(
                 f"Leadline does not answer at {self._http.base_url}: {error}"
             ) from error
-        if response.is_success:
+
+    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """Any route, with httpx's options."""
+        with self._stream(method, path, **options) as response:
+            response.read()
             return response
-        if response.headers.get("content-type") != "application/problem+json":
-            raise ApiError(response.status_code, response.reason_phrase, [])
-        problem = response.json()
-        raise ApiError(response.status_code, problem["detail"], problem["errors"])
+
+    def save(self, path: str, file: Path) -> None:
+        """Download straight to the disk."""
+        with self._stream("GET", path) as response, file.open("wb") as target:
+            target.writelines(response.iter_bytes())
 
     def run_job(self, path: str, body: Json) -> Json:
         """Start a job, wait for its end, and return its result."""

@@ -1,5 +1,6 @@
 """A team's own files: validating them, storing them, and entering them on a hosted board."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from app.db.models import Submission
@@ -53,13 +54,16 @@ def validate(access: Access, upload: Upload) -> Validation:
 def check(access: Access, upload: Upload, *, submit: bool) -> CheckedFile:
     """All the slow work of an upload, done before the write lock is taken."""
     catalog, predictions = _read(access, upload)
-    file, scorer = File(predictions.digest(), lambda: predictions), Scorer()
-    if submit and catalog.hosted:
-        with access.read() as scope:
-            board.judge(scope, scorer, catalog, file)
-    path = upload.scratch / "predictions"
-    predictions.save(path)
-    return CheckedFile(catalog, file, stage(path, file.digest), scorer)
+    path, scorer = upload.scratch / "predictions", Scorer()
+    with ThreadPoolExecutor(1) as beside:
+        saved = beside.submit(predictions.save, path)
+        file = File(predictions.digest(), lambda: predictions)
+        staged = beside.submit(stage, path, file.digest)
+        if submit and catalog.hosted:
+            with access.read() as scope:
+                board.judge(scope, scorer, catalog, file)
+    saved.result()
+    return CheckedFile(catalog, file, staged.result(), scorer)
 
 
 def store(

@@ -1,6 +1,6 @@
 """Handing out feature probes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from app.db.models import Job, Submission
 from app.errors import Fault, InvalidInputError, quote, quote_some, refuse
@@ -57,9 +57,10 @@ def enqueue(scope: Scope, request: FeatureProbes) -> JobRead:
     return jobs.enqueue(scope, catalog, kind="probes", lane=Lane.QUICK, options=options)
 
 
-def probed(scope: Scope) -> dict[str, Submission]:
+def probed(scope: Scope, among: Collection[str] | None = None) -> dict[str, Submission]:
     """The team's probes by feature, scored or not."""
-    query = submissions.live(scope, own=True).where(Submission.feature.is_not(None))
+    wanted = Submission.feature.is_not(None) if among is None else Submission.feature.in_(among)
+    query = submissions.live(scope, own=True).where(wanted)
     return {probe.feature: probe for probe in scope.session.scalars(query) if probe.feature}
 
 

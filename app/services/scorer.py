@@ -12,7 +12,7 @@ from app.methods.arrays import Floats, Integers
 from app.methods.scoring.ladder import climbs
 from app.methods.scoring.metric import Metric
 from app.services.backend import Scope
-from app.services.catalog import Catalog, id_index, stored_table, table_rows
+from app.services.catalog import Catalog, id_index, load_catalog, stored_table, table_rows
 from app.tables.labels import match_columns, match_labels
 from app.tables.predictions import Predictions
 from app.tables.solution import PRIVATE, PUBLIC, USAGE
@@ -39,14 +39,28 @@ class _Part:
     test_rows: Integers
     truth: Floats
 
+    def of(self, predictions: Floats) -> Floats:
+        # Each class's column is contiguous, so taking from one at a time is the quick way.
+        return predictions.T.take(self.test_rows, axis=-1).T
+
 
 @lru_cache(maxsize=_CACHED_SOLUTIONS)
 def _parts(solution: StoredTable, test: StoredTable) -> tuple[_Part, _Part]:
     """The public and the private rows, in the test table's order."""
-    order = np.argsort(id_index(test).locate(solution.ids()))
-    truth, usage = solution.truth()[order], solution.text(USAGE).gather(order)
-    public, private = (np.flatnonzero((usage == part).to_numpy()) for part in (PUBLIC, PRIVATE))
+    test_rows = id_index(test).locate(solution.ids())
+    truth = np.empty(len(test_rows))
+    truth[test_rows] = solution.truth()
+    public, private = (
+        np.sort(test_rows[solution.equals(USAGE, part)]) for part in (PUBLIC, PRIVATE)
+    )
     return _Part(public, truth[public]), _Part(private, truth[private])
+
+
+def prepare_scoring(scope: Scope) -> None:
+    """Fill the caches, so that the first submission is scored as quickly as any."""
+    solution, test = current_solution(scope), load_catalog(scope).tables.get("test")
+    if solution and test:
+        _parts(solution, test)
 
 
 class Scorer:
@@ -65,7 +79,7 @@ class Scorer:
             metric = catalog.task.metric
             values = _as_array(file.load(), solution.info, metric)
             public, private = (
-                metric.score(part.truth, values[part.test_rows]) if len(part.truth) else None
+                metric.score(part.truth, part.of(values)) if len(part.truth) else None
                 for part in _parts(solution, catalog.table("test"))
             )
             assert public is not None
@@ -79,8 +93,7 @@ class Scorer:
         if key not in self._climbs:
             metric, (public, _) = catalog.task.metric, _parts(solution, catalog.table("test"))
             new, old = (
-                _as_array(each.load(), solution.info, metric)[public.test_rows]
-                for each in (file, best)
+                public.of(_as_array(each.load(), solution.info, metric)) for each in (file, best)
             )
             self._climbs[key] = climbs(metric, public.truth, new, old, step)
         return self._climbs[key]

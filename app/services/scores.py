@@ -56,10 +56,11 @@ def check(access: Access, rows: Sequence[ScoreRow]) -> CheckedScores:
     with access.read() as scope:
         require_external(scope)
         require_possible(scope, rows)
-        catalog, known = load_catalog(scope), probes.probed(scope) if named else {}
-    found = probes.find_features(catalog, named) if named else []
+        catalog = load_catalog(scope)
+        found = probes.find_features(catalog, named) if named else []
+        new = set(found) - probes.probed(scope, set(found)).keys() if named else set()
     features = {name: feature for (name, _), feature in zip(named, found, strict=True)}
-    return CheckedScores(rows, catalog, features, _digests(catalog, set(found) - known.keys()))
+    return CheckedScores(rows, catalog, features, _digests(catalog, new))
 
 
 def _digests(catalog: Catalog, features: set[str]) -> dict[str, str]:
@@ -93,7 +94,7 @@ def _probes_for(scope: Scope, checked: CheckedScores) -> dict[str, Submission]:
     """A score for a feature makes its probe if there is none."""
     catalog = load_catalog(scope)
     catalog.require_same_test(checked.catalog.versions)
-    known = probes.probed(scope)
+    known = probes.probed(scope, set(checked.features.values()))
     new = [feature for feature in dict.fromkeys(checked.features.values()) if feature not in known]
     digests = checked.digests | _digests(catalog, set(new) - checked.digests.keys())
     in_order = {feature: digests[feature] for feature in new}
@@ -109,8 +110,8 @@ def apply(
         old = getattr(submission, f"{board}_score")
         if old not in (None, score) and not replace:
             raise ConflictError(
-                f"Submission {submission.id} ({submission.description}) has the {board} score {old},"
-                f" not {score}. Pass `?replace=true` to correct it."
+                f"Submission {submission.id} ({submission.description}) has the {board}"
+                f" score {old}, not {score}. Pass `?replace=true` to correct it."
             )
         changed |= submissions.set_score(scope, submission, board, score, "corrected")
     return changed

@@ -52,7 +52,7 @@ def parse(access: Access, name: TableName, upload: Upload) -> ParsedTable:
     if name == "solution":
         with access.read() as scope:
             board.judge_all(scope, scorer, table)
-    original, parsed = stage(upload.path, upload.digest), stage(table.path)
+    original, parsed = stage(upload.path), stage(table.path)
     return ParsedTable(name, table, grid, original, parsed, catalog, scorer)
 
 

@@ -16,7 +16,6 @@ _BYTES_PER_PREDICTION = 64
 @dataclass(frozen=True)
 class Upload:
     path: Path
-    digest: str
     name: str | None
     scratch: Path
     options: ReadOptions

@@ -1,6 +1,6 @@
 """Parsing `train`, `test`, `events` and `sample_submission`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -18,8 +18,8 @@ from app.tables.stored import TableInfo, TableName, write_table
 from app.tables.task import Target, Task, read_target, require_column
 
 
-def read_rows(source: Source, *expected: str) -> Grid:
-    grid = read_grid(source, expected)
+def read_rows(source: Source, *expected: str, only_text: Sequence[str] | None = None) -> Grid:
+    grid = read_grid(source, expected, only_text=only_text)
     if not grid.height:
         raise InvalidInputError("The file has a header but no rows.")
     return grid

@@ -5,6 +5,8 @@ standard library goes through a file that it refuses, and names the fault or men
 """
 
 import csv
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -19,16 +21,28 @@ from app.tables.text import blocks, lines
 _MAX_FAULTS = 10
 
 
-def split_cells(path: Path, layout: Layout, source: Source) -> pl.LazyFrame:
-    """One row per record below the header. A blank line is a row of nulls."""
-    if not layout.spaced_quotes:
-        try:
-            cells = _parse(path, layout.separator, layout.lines_above, len(layout.names), source)
+def split_cells(
+    path: Path, layout: Layout, source: Source, numbers: Collection[str]
+) -> pl.LazyFrame:
+    """One row per record below the header. A blank line is a row of nulls.
+
+    The columns named in `numbers` come as floats if they all are plain ones, which is much quicker.
+    """
+    as_text: dict[str, type[pl.DataType]] = {
+        text_key(position): pl.String for position in range(len(layout.names))
+    }
+    floats = {text_key(at): pl.Float64 for at, name in enumerate(layout.names) if name in numbers}
+    schemas = [as_text | floats, as_text] if floats else [as_text]
+    for schema in [] if layout.spaced_quotes else schemas:
+        with suppress(pl.exceptions.PolarsError):
+            scan = _scan(path, layout.separator, layout.lines_above, schema)
+            # Floats take less room than their text, and their reader needs them all at once.
+            size = path.stat().st_size if schema is as_text else 0
+            cells = materialise(scan, source, size)
             if not _has_short_rows(cells, path, layout):
                 return cells
-        except pl.exceptions.PolarsError:
-            pass
-    return _parse(_mend(path, layout, source), ",", 1, len(layout.names), source)
+    mended = _mend(path, layout, source)
+    return materialise(_scan(mended, ",", 1, as_text), source, mended.stat().st_size)
 
 
 def may_have_padding(path: Path, layout: Layout) -> bool:
@@ -39,18 +53,19 @@ def may_have_padding(path: Path, layout: Layout) -> bool:
     )
 
 
-def _parse(path: Path, separator: str, skip: int, width: int, source: Source) -> pl.LazyFrame:
-    frame = pl.scan_csv(
+def _scan(
+    path: Path, separator: str, skip: int, schema: Mapping[str, type[pl.DataType]]
+) -> pl.LazyFrame:
+    return pl.scan_csv(
         path,
         has_header=False,
         separator=separator,
         skip_lines=skip,
-        schema=dict.fromkeys(map(text_key, range(width)), pl.String),
+        schema=schema,
         missing_columns="insert",
         raise_if_empty=False,
         glob=False,
     )
-    return materialise(frame, source, path.stat().st_size)
 
 
 def _has_short_rows(cells: pl.LazyFrame, path: Path, layout: Layout) -> bool:
@@ -62,7 +77,11 @@ def _has_short_rows(cells: pl.LazyFrame, path: Path, layout: Layout) -> bool:
         cells.select(
             rows=pl.any_horizontal(pl.all().is_not_null()).sum(),
             inside=pl.sum_horizontal(
-                pl.all().str.count_matches(layout.separator, literal=True).cast(pl.Int64).sum()
+                pl.lit(0),
+                pl.col(pl.String)
+                .str.count_matches(layout.separator, literal=True)
+                .cast(pl.Int64)
+                .sum(),
             ),
         )
         .collect()

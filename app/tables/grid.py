@@ -22,7 +22,7 @@ class Grid:
     positions: dict[str, int]
     """The named columns, in the file's order."""
     cells: pl.LazyFrame
-    """Trimmed text or null, without blank rows, and each row's `RECORD` number."""
+    """Trimmed text (or floats) or null, without blank rows, and each row's `RECORD` number."""
     height: int
     untrimmed: pl.LazyFrame
     lines_above: int
@@ -44,7 +44,11 @@ class Grid:
         return text_key(self.positions[column])
 
     def text(self, column: str) -> pl.Expr:
-        return pl.col(self.key(column))
+        return pl.col(self.key(column)).cast(pl.String)
+
+    def plain_numbers(self, column: str) -> pl.Expr:
+        """Null where a cell is not a number as a program would write it."""
+        return pl.col(self.key(column)).cast(pl.Float64, strict=False)
 
     def series(self, expression: pl.Expr) -> pl.Series:
         return self.cells.select(expression).collect().to_series()
@@ -57,7 +61,7 @@ class Grid:
 
     def faults(self, bad: pl.Expr, column: str, message: str) -> list[Fault]:
         """The first few rows where `bad` holds. `{value}` in the message stands for the cell."""
-        found = self.cells.select(RECORD, self.key(column), bad.alias("bad")).filter("bad")
+        found = self.cells.select(RECORD, self.text(column), bad.alias("bad")).filter("bad")
         first = found.head(FAULTS_PER_KIND).collect()
         faults = [
             Fault(
@@ -85,7 +89,7 @@ class Grid:
         """The lines on which records start, allowing for line breaks inside quotes."""
         if not records:
             return []
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
         above = self.untrimmed.head(max(records) + 1).select(breaks.cum_sum() - breaks)
         extra = above.collect().to_series().gather(records)
         return [

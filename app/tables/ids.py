@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from app.errors import Fault, quote_some, refuse
 from app.methods.arrays import Integers
@@ -37,19 +38,23 @@ def check_ids(grid: Grid, column: str) -> None:
 
 def _as_integers(ids: pl.Series) -> Integers | None:
     """The ids as numbers, if writing those back gives the same text."""
-    numbers = ids.cast(pl.Int64, strict=False)
-    if numbers.null_count() or ((ids < "1") & (ids != "0")).any():
+    query = (
+        ids.to_frame()
+        .lazy()
+        .select(number=pl.first().cast(pl.Int64, strict=False), length=pl.first().str.len_bytes())
+    )
+    numbers, lengths = query.collect()
+    if numbers.has_nulls():
         return None
-    return numbers.to_numpy()
+    values = numbers.to_numpy()
+    # A sign or a leading zero makes the text longer than the digits.
+    powers = (10**power for power in range(1, len(str(values.max()))))
+    digits = len(values) + sum(np.count_nonzero(values >= power) for power in powers)
+    return values if digits == lengths.to_numpy().sum(dtype=np.int64) else None
 
 
 def _loosened(ids: pl.Series) -> pl.Series:
     return ids.str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0+$", "$1")
-
-
-def _lookup(keys: pl.Series, known: pl.DataFrame) -> Integers:
-    found = keys.to_frame("id").join(known, on="id", how="left", maintain_order="left")
-    return found["position"].fill_null(UNKNOWN).cast(pl.Int64).to_numpy(writable=True)
 
 
 class IdIndex:
@@ -67,9 +72,21 @@ class IdIndex:
             below_lowest, table = self._dense
             positions = table.take(numbers - below_lowest, mode="clip").astype(np.int64)
         else:
-            positions = _lookup(ids, self._exact)
+            positions = self._locate_by_hash(ids)
         if len(unknown := np.flatnonzero(positions == UNKNOWN)):
-            positions[unknown] = _lookup(_loosened(ids.gather(unknown)), self._loose)
+            keys = _loosened(ids.gather(unknown)).to_frame("id")
+            found = keys.join(self._loose, on="id", how="left", maintain_order="left")
+            positions[unknown] = found["position"].cast(pl.Int64).fill_null(UNKNOWN)
+        return positions
+
+    def _locate_by_hash(self, ids: pl.Series) -> Integers:
+        """A merge of sorted hashes takes a fraction of the time and memory of a join on text."""
+        known, test_rows = self._hashes
+        hashes = ids.hash().to_numpy()
+        order = np.argsort(hashes)
+        positions = np.empty(len(ids), dtype=np.int64)
+        positions[order] = test_rows.take(np.searchsorted(known, hashes[order]), mode="clip")
+        positions[self.ids.gather(positions).ne_missing(ids).to_numpy()] = UNKNOWN
         return positions
 
     def align(self, grid: Grid, column: str) -> tuple[Integers, list[Fault]]:
@@ -100,7 +117,7 @@ class IdIndex:
         return positions, faults
 
     @cached_property
-    def _dense(self) -> tuple[int, np.typing.NDArray[np.int32]] | None:
+    def _dense(self) -> tuple[int, NDArray[np.int32]] | None:
         """Closely spaced whole numbers index an array, which has `UNKNOWN` at both ends."""
         numbers = _as_integers(self.ids)
         if numbers is None or np.ptp(numbers) > _MAX_SPARSENESS * len(numbers):
@@ -111,10 +128,13 @@ class IdIndex:
         return below_lowest, table
 
     @cached_property
-    def _exact(self) -> pl.DataFrame:
-        return self.ids.to_frame("id").with_row_index("position")
+    def _hashes(self) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+        hashes = self.ids.hash().to_numpy()
+        order = np.argsort(hashes).astype(np.int32)
+        return hashes[order], order
 
     @cached_property
     def _loose(self) -> pl.DataFrame:
         """`1.0` finds `1`, unless two test ids could be meant."""
-        return self._exact.with_columns(id=_loosened(self.ids)).unique("id", keep="none")
+        keys = _loosened(self.ids).to_frame("id").with_row_index("position")
+        return keys.unique("id", keep="none")

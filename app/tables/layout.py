@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 from app.errors import InvalidInputError
-from app.tables.names import fold
 from app.tables.text import MAX_LINE_CHARACTERS, lines
 
 # On a tie the earlier one wins: commas are the likeliest to stand inside values.
@@ -38,7 +37,7 @@ class Record:
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
 
 def records(text: Iterator[str], separator: str, *, strict: bool = False) -> Iterator[Record]:
@@ -52,7 +51,7 @@ def records(text: Iterator[str], separator: str, *, strict: bool = False) -> Ite
 def find_layout(path: Path, expected: Sequence[str], given_header: list[str] | None) -> Layout:
     """`expected` are names that the header probably holds; they tell it from a title."""
     head = _head(path)
-    wanted = set(map(fold, given_header or expected))
+    wanted = {name.casefold() for name in given_header or expected}
     readings = {
         separator: [row for row in records(iter(head), separator) if row.filled]
         for separator in _SEPARATORS
@@ -61,7 +60,8 @@ def find_layout(path: Path, expected: Sequence[str], given_header: list[str] | N
         raise InvalidInputError("The file is empty.")
 
     def named(row: Record) -> int:
-        return len(wanted.intersection(map(fold, row.cells))) if len(row.cells) > 1 else 0
+        cells = map(str.casefold, map(str.strip, row.cells))
+        return len(wanted.intersection(cells)) if len(row.cells) > 1 else 0
 
     def fit(separator: str) -> tuple[int, int, int]:
         width, agreeing = _usual_width(readings[separator])

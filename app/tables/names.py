@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 
 def fold(name: str) -> str:
@@ -21,20 +22,22 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = set(names)
-        self._folded: dict[str, list[str]] = defaultdict(list)
-        self._unprefixed: dict[str, list[str]] = defaultdict(list)
+
+    @cached_property
+    def _loose(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        folded, unprefixed = defaultdict(list), defaultdict(list)
         for name in self._exact:
-            folded = fold(name)
-            self._folded[folded].append(name)
-            self._unprefixed[_without_r_prefix(folded)].append(name)
+            folded[fold(name)].append(name)
+            unprefixed[_without_r_prefix(fold(name))].append(name)
+        return folded, unprefixed
 
     def find(self, *spellings: str) -> str | None:
         """The name that the first fitting spelling stands for."""
         for spelling in spellings:
             if spelling in self._exact:
                 return spelling
-            folded = fold(spelling)
-            fits = self._folded.get(folded) or self._unprefixed.get(_without_r_prefix(folded), [])
+            (folded, unprefixed), key = self._loose, fold(spelling)
+            fits = folded.get(key) or unprefixed.get(_without_r_prefix(key), [])
             if len(fits) == 1:
                 return fits[0]
         return None

@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands marks and words for a gap."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,10 +39,6 @@ def _parse(cell: pl.Expr, mark: DecimalMark) -> pl.Expr:
     return pl.when(fits(tidied, mark)).then(number)
 
 
-def _plain(cell: pl.Expr) -> pl.Expr:
-    return cell.cast(pl.Float64, strict=False)
-
-
 @dataclass(frozen=True)
 class Numbers:
     values: dict[str, pl.Expr]
@@ -52,7 +49,7 @@ class Numbers:
 
 
 def read_numbers(grid: Grid, columns: Sequence[str]) -> Numbers:
-    values = {column: _plain(grid.text(column)) for column in columns}
+    values = {column: grid.plain_numbers(column) for column in columns}
     unusual = _with_strays(grid, values)
     chosen = grid.source.options.decimal
     if not unusual and chosen != "comma":
@@ -133,13 +130,9 @@ def read_finite(
         )
         return grid.cells.select(named).collect().get_columns()
 
-    def unusable(series: pl.Series) -> pl.Series:
-        bad = ~series.is_finite().fill_null(False)
-        return bad if needed is None else bad & needed
-
     if grid.source.options.decimal != "comma":
-        plain = collect([_plain(grid.text(column)) for column in columns])
-        if not any(unusable(series).any() for series in plain):
+        plain = collect([grid.plain_numbers(column) for column in columns])
+        if all(not series.has_nulls() and math.isfinite(series.sum()) for series in plain):
             return plain, []
     numbers = read_numbers(grid, columns)
     parsed = collect([numbers.values[column] for column in columns])
@@ -147,5 +140,6 @@ def read_finite(
     for column, series in zip(columns, parsed, strict=True):
         if len(faults) < _MAX_FAULTS:
             message = "{value} is not a finite number. Every row needs one."
-            faults += grid.faults_at(unusable(series), column, message)
+            bad = ~series.is_finite().fill_null(False)
+            faults += grid.faults_at(bad if needed is None else bad & needed, column, message)
     return parsed, faults

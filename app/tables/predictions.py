@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from app.errors import Fault, quote, quote_some, refuse
+from app.errors import Fault, quote_some, refuse
 from app.methods.arrays import Floats, Integers
 from app.tables.data_tables import read_rows
 from app.tables.grid import Grid
@@ -16,7 +16,7 @@ from app.tables.ids import IdIndex
 from app.tables.labels import canonical, match_columns, match_labels
 from app.tables.numbers import read_finite
 from app.tables.source import Source
-from app.tables.task import Task, oversize_faults, require_column
+from app.tables.task import LARGEST_VALUE, Task, range_faults, require_column
 
 _MAX_FAULTS = 100
 
@@ -87,8 +87,10 @@ class Template:
 def read_predictions(source: Source, form: Form, index: IdIndex) -> Predictions:
     """Check a submission file, and name all of its faults at once."""
     task = form.task
-    grid = read_rows(source, form.id_column, task.id_column, *form.columns[:1])
-    id_column = require_column(grid, form.id_column, task.id_column)
+    id_names = (form.id_column, task.id_column)
+    only_text = None if task.metric.predicts == "label" else id_names
+    grid = read_rows(source, *id_names, form.columns[0], only_text=only_text)
+    id_column = require_column(grid, *id_names)
     columns, faults = _find_columns(grid, form, id_column)
     positions, id_faults = index.align(grid, id_column)
     values: list[pl.Series] = []
@@ -103,7 +105,14 @@ def read_predictions(source: Source, form: Form, index: IdIndex) -> Predictions:
 
     file_rows = np.empty(len(positions), dtype=np.uint32)
     file_rows[positions] = np.arange(len(positions), dtype=np.uint32)
-    ordered = pl.DataFrame(values).rechunk()[file_rows]
+    ordered = pl.DataFrame(
+        {
+            series.name: series.to_numpy().take(file_rows)
+            if series.dtype.is_float()
+            else series.gather(file_rows)
+            for series in values
+        }
+    )
     if len(values) == 1:
         return Predictions.single(ordered.to_series())
     ordered.columns = form.columns
@@ -146,20 +155,16 @@ def _read_numbers(
     grid: Grid, columns: list[str], form: Form
 ) -> tuple[list[pl.Series], list[Fault]]:
     values, faults = read_finite(grid, columns)
-    predicts, binary = form.task.metric.predicts, len(form.columns) == 1
+    predicts, multi_class = form.task.metric.predicts, len(form.columns) > 1
+    if predicts == "rank":
+        return values, faults
+    low = 0 if predicts == "probability" else -LARGEST_VALUE
+    high = 1 if predicts == "probability" and not multi_class else LARGEST_VALUE
     for column, series in zip(columns, values, strict=True):
-        if predicts == "rank" or len(faults) > _MAX_FAULTS:
-            break
-        finite = series.is_finite()
-        if predicts == "probability":
-            message = "{value} is negative, and a probability cannot be."
-            faults += grid.faults_at(finite & (series < 0), column, message)
-        if predicts == "probability" and binary:
-            message = "{value} is above 1, and a probability cannot be."
-            faults += grid.faults_at(finite & (series > 1), column, message)
-        else:
-            faults += oversize_faults(grid, column, series)
-    if not binary and len(columns) == len(form.columns):
-        message = f"The row sums to zero. Give some class, such as {quote(columns[0])}, a chance."
-        faults += grid.faults_at(pl.DataFrame(values).sum_horizontal() == 0, columns[0], message)
+        if len(faults) < _MAX_FAULTS:
+            faults += range_faults(grid, column, series, low, high)
+    if multi_class and len(columns) == len(form.columns):
+        sums = pl.DataFrame(values).sum_horizontal(ignore_nulls=False)
+        message = "The row sums to zero. Give at least one class a probability."
+        faults += grid.faults_at(sums == 0, columns[0], message)
     return values, faults

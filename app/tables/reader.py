@@ -25,14 +25,21 @@ _BYTES_PER_CELL = 8
 Rewrite = Callable[[Path, Source], Path]
 
 
-def read_grid(source: Source, expected: Sequence[str] = (), rewrite: Rewrite | None = None) -> Grid:
+def read_grid(
+    source: Source,
+    expected: Sequence[str] = (),
+    *,
+    rewrite: Rewrite | None = None,
+    only_text: Sequence[str] | None = None,
+) -> Grid:
     """Read a file whose header should hold at least one of the `expected` names.
 
-    `rewrite` may turn a text format of the caller's own into CSV.
+    `rewrite` may turn a text format of the caller's own into CSV. `only_text` gives the spellings
+    of one column, and says that all the others are wanted as numbers alone.
     """
     path = unpack(source)
     if file_format(path) == "parquet":
-        names, untrimmed = _read_parquet(path, source, expected)
+        names, untrimmed = _read_parquet(path, source, expected, only_text)
         lines_above, separator, padded = 1, ",", True
     else:
         path = as_utf8(path, source)
@@ -41,11 +48,12 @@ def read_grid(source: Source, expected: Sequence[str] = (), rewrite: Rewrite | N
         layout = find_layout(path, expected, source.options.header)
         names, lines_above, separator = layout.names, layout.lines_above, layout.separator
         _check_header(names, lines_above or 1, source, expected)
-        untrimmed, padded = split_cells(path, layout, source), may_have_padding(path, layout)
+        untrimmed = split_cells(path, layout, source, _number_columns(names, source, only_text))
+        padded = may_have_padding(path, layout)
 
     cells = untrimmed
     if padded:
-        trimmed = cells.select(pl.all().str.strip_chars().replace("", None))
+        trimmed = cells.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
         cells = materialise(trimmed, source, path.stat().st_size)
     cells = _without_blank_rows(cells.with_row_index(RECORD), len(names))
     height = cells.select(pl.len()).collect().item()
@@ -56,8 +64,15 @@ def read_grid(source: Source, expected: Sequence[str] = (), rewrite: Rewrite | N
     return grid
 
 
+def _number_columns(names: list[str], source: Source, only_text: Sequence[str] | None) -> set[str]:
+    text = Names(names).find(*only_text or ())
+    if text is None or source.options.decimal == "comma":
+        return set()
+    return {name for name in names if name != text and not _UNNAMED.fullmatch(name)}
+
+
 def _read_parquet(
-    path: Path, source: Source, expected: Sequence[str]
+    path: Path, source: Source, expected: Sequence[str], only_text: Sequence[str] | None
 ) -> tuple[list[str], pl.LazyFrame]:
     try:
         frame = pl.scan_parquet(path, glob=False)
@@ -73,9 +88,11 @@ def _read_parquet(
             raise TooLargeError(
                 f"The file unpacks to more than {source.limits.unpacked_bytes:,} bytes, its limit."
             )
-        cells = frame.select(
-            pl.nth(index).cast(pl.String).alias(text_key(index)) for index in range(len(names))
-        )
+        numbers, columns = _number_columns(names, source, only_text), []
+        for index, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True)):
+            wanted = dtype if name in numbers and dtype == pl.Float64 else pl.String
+            columns.append(pl.nth(index).cast(wanted).alias(text_key(index)))
+        cells = frame.select(columns)
         return names, materialise(cells, source, height * len(names) * _BYTES_PER_CELL)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InvalidInputError(

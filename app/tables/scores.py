@@ -55,7 +55,7 @@ class ScoreFile:
 
 
 def read_scores(source: Source) -> ScoreFile:
-    grid = read_grid(source, _FEATURE + _SUBMISSION + _FILE_NAME, history_as_csv)
+    grid = read_grid(source, _FEATURE + _SUBMISSION + _FILE_NAME, rewrite=history_as_csv)
     if grid.names.find(*_FILE_NAME) and grid.names.find("status"):
         return ScoreFile([], list(_history_rows(grid)))
     if not grid.height:

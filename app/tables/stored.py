@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from app.methods.arrays import Floats
+from app.methods.arrays import Floats, Mask
 from app.tables.frames import text_key, value_key
 from app.tables.source import ColumnType, DateOrder
 
@@ -56,21 +56,25 @@ class StoredTable:
     def text(self, name: str) -> pl.Series:
         return self._read([pl.col(text_key(self._positions[name]))]).to_series()
 
+    def equals(self, name: str, value: str) -> Mask:
+        return self._read([pl.col(text_key(self._positions[name])) == value]).to_series().to_numpy()
+
     def ids(self) -> pl.Series:
         assert self.info.id_column is not None
         return self.text(self.info.id_column)
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """Number columns, with NaN for a gap. Each column is contiguous."""
-        matrix = np.full((len(names), self.info.rows), np.nan)
-        keys = {
-            value_key(self._positions[name]): index
+        gaps = pl.repeat(None, self.info.rows, dtype=pl.Float64)
+        columns = [
+            (
+                pl.col(value_key(self._positions[name]))
+                if self.info.types[name] == "number"
+                else gaps
+            ).alias(str(index))
             for index, name in enumerate(names)
-            if self.info.types[name] == "number"
-        }
-        for column in self._read(list(map(pl.col, keys))):
-            matrix[keys[column.name]] = column.to_numpy()
-        return matrix.T
+        ]
+        return self._read(columns).to_numpy(order="fortran", writable=True)
 
     def truth(self) -> Floats:
         """The target: its values, or 1 for the positive class, or else each class's index."""
@@ -78,10 +82,10 @@ class StoredTable:
         assert info.target is not None
         if info.classes is None:
             return self.matrix([info.target])[:, 0]
-        labels = self.text(info.target)
         if info.positive_class is not None:
-            return (labels == info.positive_class).cast(pl.Float64).to_numpy()
-        return labels.cast(pl.Enum(info.classes)).to_physical().cast(pl.Float64).to_numpy()
+            return self.equals(info.target, info.positive_class).astype(np.float64)
+        labels = self.text(info.target).cast(pl.Enum(info.classes))
+        return labels.to_physical().cast(pl.Float64).to_numpy()
 
 
 def write_table(columns: pl.LazyFrame, path: Path) -> None:

@@ -1,6 +1,7 @@
 """What a reader must know about the competition, and reading the target accordingly."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import polars as pl
 
@@ -36,15 +37,34 @@ def require_column(grid: Grid, *spellings: str) -> str:
     return column
 
 
-def oversize_faults(grid: Grid, column: str, values: pl.Series) -> list[Fault]:
-    message = f"{{value}} is too large to score. The limit is {LARGEST_VALUE:g}."
-    return grid.faults_at(values.is_finite() & (values.abs() > LARGEST_VALUE), column, message)
+def range_faults(
+    grid: Grid,
+    column: str,
+    values: pl.Series,
+    low: float = -LARGEST_VALUE,
+    high: float = LARGEST_VALUE,
+) -> list[Fault]:
+    lowest, highest = cast("tuple[float, float]", (values.min() or 0, values.max() or 0))
+    faults = []
+    if lowest < low:
+        limit = (
+            "negative, which a probability cannot be" if low == 0 else f"below the limit, {low:g}"
+        )
+        faults += grid.faults_at(
+            values.is_finite() & (values < low), column, f"{{value}} is {limit}."
+        )
+    if highest > high:
+        limit = "1, which a probability cannot be" if high == 1 else f"the limit, {high:g}"
+        faults += grid.faults_at(
+            values.is_finite() & (values > high), column, f"{{value}} is above {limit}."
+        )
+    return faults
 
 
 def read_target(grid: Grid, column: str, task: Task, needed: pl.Series | None = None) -> Target:
     if task.metric.predicts == "value":
         (values,), faults = read_finite(grid, [column], needed=needed)
-        if faults := faults + oversize_faults(grid, column, values):
+        if faults := faults + range_faults(grid, column, values):
             raise refuse(*faults)
         return Target(values)
     return classified(*read_labels(grid, column, needed=needed), column, task)

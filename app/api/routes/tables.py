@@ -9,6 +9,7 @@ from app.schemas.common import Page
 from app.schemas.tables import TableRead
 from app.services import tables
 from app.services.paging import page_of_list
+from app.services.scorer import prepare_scoring
 from app.services.uploads import Upload
 from app.tables.stored import TableName
 from app.tables.unpack import file_suffix
@@ -27,7 +28,10 @@ async def upload_table(
     def store(upload: Upload) -> TableRead:
         parsed = tables.parse(access, name, upload)
         with access.write() as scope:
-            return tables.store(scope, parsed)
+            stored = tables.store(scope, parsed)
+        with access.read() as scope:
+            prepare_scoring(scope)
+        return stored
 
     async with receive_file(request, access.backend, options) as upload:
         return await run_in_threadpool(store, upload)

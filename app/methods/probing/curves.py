@@ -5,7 +5,6 @@ simulations, and they hold only for raw coefficients up to 0.18.
 """
 
 from collections.abc import Callable
-from functools import wraps
 
 import numpy as np
 
@@ -19,17 +18,16 @@ Curve = Callable[[Floats], Floats]
 def _guarded(curve: Curve) -> Curve:
     """Continue a curve with slope 1 outside its range, where it could turn and change sign."""
 
-    @wraps(curve)
     def continued(raw: Floats) -> Floats:
         inside = np.clip(raw, -FITTED_RANGE, FITTED_RANGE)
-        final: Floats = curve(inside) + (raw - inside)
-        return final
+        return curve(inside) + (raw - inside)
 
     return continued
 
 
 def _logistic(values: Floats) -> Floats:
-    return 1 / (1 + np.exp(-values))
+    chances: Floats = 1 / (1 + np.exp(-values))
+    return chances
 
 
 def cap(raw: Floats, threshold: float) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from app.methods.arrays import Floats, Mask
 
@@ -26,6 +27,20 @@ class Simulation:
     test: Floats
     test_labels: Floats
     public: Mask
+
+    def tables(self) -> dict[str, dict[str, ArrayLike]]:
+        """The columns of the tables that a team would download."""
+        ids = np.arange(len(self.train) + len(self.test))
+        train_ids, test_ids = ids[: len(self.train)], ids[len(self.train) :]
+        train, test = (
+            {str(index): column for index, column in enumerate(matrix.T)}
+            for matrix in (self.train, self.test)
+        )
+        return {
+            "train": {"id": train_ids, "target": self.train_labels, **train},
+            "test": {"id": test_ids, **test},
+            "sample_submission": {"id": test_ids, "target": np.zeros_like(test_ids)},
+        }
 
 
 def simulate(world: World, seed: int) -> Simulation:

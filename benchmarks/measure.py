@@ -1,0 +1,84 @@
+"""What the benchmarks share: a running service, timers and a memory gauge."""
+
+import statistics
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from app.cli.local import LocalService, local_service
+from app.client import Client
+
+MB = 1e6
+
+
+@contextmanager
+def idle_service(folder: Path) -> Iterator[tuple[LocalService, Client]]:
+    """`leadline serve` with default options, once its workers are ready."""
+    with local_service(folder) as service, Client(service.url, service.token) as client:
+        client.request("GET", "/health")
+        while service.log.read_text().count("is ready") < 2:
+            time.sleep(0.1)
+        yield service, client
+
+
+@dataclass
+class Stopwatch:
+    laps: dict[str, list[float]] = field(default_factory=dict)
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.laps.setdefault(name, []).append(time.perf_counter() - start)
+
+    def median(self, *names: str) -> float:
+        """Of the runs' totals over these steps."""
+        return statistics.median(map(sum, zip(*(self.laps[name] for name in names), strict=True)))
+
+
+@dataclass
+class Memory:
+    """Resident bytes of the service's processes, by process id."""
+
+    at_start: dict[int, int]
+    peak: dict[int, int]
+
+    @property
+    def largest(self) -> int:
+        return max(self.peak.values())
+
+    @property
+    def largest_rise(self) -> int:
+        return max(peak - self.at_start.get(pid, 0) for pid, peak in self.peak.items())
+
+
+def _resident(service: LocalService) -> dict[int, int]:
+    root, sizes = psutil.Process(service.pid), {}
+    for process in [root, *root.children(recursive=True)]:
+        with suppress(psutil.Error):
+            sizes[process.pid] = process.memory_info().rss
+    return sizes
+
+
+@contextmanager
+def watch_memory(service: LocalService) -> Iterator[Memory]:
+    """Sampling takes a core's time, so nothing is timed meanwhile."""
+    memory, done = Memory(_resident(service), {}), threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.002):
+            for pid, size in _resident(service).items():
+                memory.peak[pid] = max(memory.peak.get(pid, 0), size)
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield memory
+    finally:
+        done.set()
+        sampler.join()
