@@ -119,8 +119,14 @@ def _require_one(container: str, tables: list[str]) -> None:
 
 def _sheet_as_csv(path: Path, target: Path) -> Path:
     """Going through CSV gives a sheet the same treatment of titles, blanks and line numbers."""
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+    with (
+        path.open("rb") as file,
+        CalamineWorkbook.from_filelike(file) as workbook,
+    ):
+        sheets = [
+            workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        ]
         sheets = [sheet for sheet in sheets if sheet.height]
         _require_one("workbook", [sheet.name for sheet in sheets])
         with target.open("w", encoding="utf-8", newline="") as text:

@@ -1,0 +1,158 @@
+"""Files as people really save them give the same result as the clean file."""
+
+import gzip
+import io
+import zipfile
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from app.tables import frames
+
+CLEAN = "id,target,size,city\n1,1,0.5,Zürich\n2,0,-1250.25,Köln\n3,1,,Bern\n"
+SEMICOLONS = CLEAN.replace(",", ";")
+ROWS = [
+    ["id", "target", "size", "city"],
+    [1, 1, 0.5, "Zürich"],
+    [2, 0, -1250.25, "Köln"],
+    [3, 1, None, "Bern"],
+]
+
+
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def workbook(rows):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        book.add_worksheet("Unused")
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    return file.getvalue()
+
+
+def parquet(text):
+    file = io.BytesIO()
+    pl.read_csv(text.encode()).write_parquet(file)
+    return file.getvalue()
+
+
+def each_line(text, change):
+    return "".join(f"{change(number, line)}\n" for number, line in enumerate(text.splitlines()))
+
+
+def forms(clean, rows):
+    semicolons = clean.replace(",", ";")
+    header, *body = clean.splitlines(keepends=True)
+    return {
+        "clean": clean,
+        "columns reversed": each_line(clean, lambda _, line: ",".join(line.split(",")[::-1])),
+        "header case and spaces": clean.replace("id,target", " ID , Target "),
+        "byte-order mark": clean.encode("utf-8-sig"),
+        "CRLF": clean.replace("\n", "\r\n"),
+        "CR": clean.replace("\n", "\r"),
+        "no last line end": clean.rstrip(),
+        "UTF-16 with tabs": clean.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        "Windows-1252": clean.encode("cp1252"),
+        "semicolons": semicolons,
+        "decimal commas": semicolons.replace(".", ","),
+        "quoted decimal commas": each_line(
+            semicolons,
+            lambda _, line: ",".join(f'"{cell}"' for cell in line.replace(".", ",").split(";")),
+        ),
+        "spaces after separators": clean.replace(",", ", "),
+        "spaces before quotes": each_line(
+            clean, lambda _, line: ", ".join(f'"{cell}"' for cell in line.split(","))
+        ),
+        "empty rows": f"\n{header}\n  \n{''.join(body)},\n\n",
+        "title": f"Our results, final\nExported by,someone\n\n{clean}",
+        "separator line": f"sep=;\n{semicolons}",
+        "pandas index": each_line(clean, lambda number, line: f"{number or ''},{line}"),
+        "R index": each_line(clean, lambda number, line: f'"{number or ""}",{line}'),
+        "empty last column": each_line(clean, lambda _, line: f"{line},"),
+        "separator after data rows": each_line(
+            clean, lambda number, line: line + "," * bool(number)
+        ),
+        "gzip": gzip.compress(clean.encode()),
+        "zip": zipped(
+            {"a/t.csv": clean, "__MACOSX/a/._t.csv": "x", "a/.DS_Store": "", "README.txt": "hi"}
+        ),
+        "Parquet": parquet(clean),
+        "xlsx": workbook(rows),
+        "xlsx with a title": workbook([["Results"], [], *rows]),
+    }
+
+
+TABLES = forms(CLEAN, ROWS) | {
+    "thousands marks": CLEAN.replace("-1250.25", '"-1,250.25"'),
+    "thousands points": SEMICOLONS.replace(".", ",").replace("-1250", "-1.250"),
+    "typographic minus": CLEAN.replace("-", "\u2212"),
+}
+SUBMISSIONS = forms(
+    "id,target\n3,0.75\n1,0.5\n2,-12.25\n", [["id", "target"], [3, 0.75], [1, 0.5], [2, -12.25]]
+)
+
+
+@pytest.fixture(params=["in memory", "on disk"])
+def _any_size(request, monkeypatch):
+    if request.param == "on disk":
+        monkeypatch.setattr(frames, "_IN_MEMORY_BYTES", 0)
+
+
+@pytest.mark.usefixtures("_any_size")
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table(table, form):
+    read = table(TABLES[form])
+    assert read.ids().to_list() == ["1", "2", "3"]
+    assert read.truth().tolist() == [1, 0, 1]
+    assert {name: read.info.types[name] for name in read.info.other_columns} == {
+        "size": "number",
+        "city": "text",
+    }
+    assert read.matrix(["size"])[:, 0] == pytest.approx([0.5, -1250.25, float("nan")], nan_ok=True)
+    assert read.text("city").to_list() == ["Zürich", "Köln", "Bern"]
+
+
+@pytest.mark.usefixtures("_any_size")
+@pytest.mark.parametrize("form", SUBMISSIONS)
+def test_a_submission(predictions, form):
+    assert predictions(SUBMISSIONS[form]) == [0.5, -12.25, 0.75]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_quoted_line_breaks_and_stray_quotes(table, line_end):
+    text = 'id,target,note\n1,1,"two\nlines, ""quoted"""\n2,0,5" nail\n3,0,6" nail\n'
+    read = table(text.replace("\n", line_end))
+    assert read.text("note").to_list() == ['two\nlines, "quoted"', '5" nail', '6" nail']
+
+
+def test_an_accent_far_into_a_windows_file(table):
+    text = "id,city\n" + "".join(f"{row},Bern\n" for row in range(200_000)) + "x,Köln\n"
+    assert table(text.encode("cp1252"), "test").text("city")[-1] == "Köln"
+
+
+def test_class_columns_are_matched_by_name(predictions):
+    text = "Off Topic,id,OPEN,X1\n0.1,2,0.7,0.2\n0.3,1,0.3,0.4\n"
+    assert predictions(text, "12", "log_loss", ["open", "off topic", "1"]) == {
+        "open": [0.3, 0.7],
+        "off topic": [0.3, 0.1],
+        "1": [0.4, 0.2],
+    }
+
+
+def test_a_header_can_be_given(table):
+    read = table("6,2,12.5\n6,5,13.5\n", "events", header=["source", "sink", "time"])
+    assert read.matrix(["sink", "time"]).tolist() == [[2, 12.5], [5, 13.5]]
+    assert table(CLEAN, header=["id", "target", "size", "city"]).info.rows == 3
+
+
+def test_names_that_look_like_patterns_are_plain_names(table):
+    read = table("id,*,^a.*$,a,record\n1,1,2,3,4\n", "test")
+    assert read.matrix(["^a.*$", "*", "record"]).tolist() == [[2, 1, 4]]
