@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from app.errors import Fault, InvalidInputError, quote, quote_some, refuse
-from app.services.catalog import Catalog, id_index
+from app.services.catalog import FEATURE_TABLES, Catalog, id_index
 from app.tables.grid import FAULTS_PER_KIND, Grid
 from app.tables.ids import UNKNOWN, IdIndex
 from app.tables.labels import match_columns
-from app.tables.stored import StoredTable, TableName
+from app.tables.names import pair_names
+from app.tables.stored import StoredTable, TableInfo, TableName
 from app.tables.task import require_column
 
 
@@ -30,6 +31,8 @@ def check_against_others(
         for other_name, other in keyed.items():
             if other:
                 _require_same_ids(IdIndex(table.ids()), other, other_name)
+    if name in FEATURE_TABLES:
+        _check_types(name, after)
     _check_target_is_hidden(after)
     _check_classes(after)
 
@@ -48,6 +51,25 @@ def _require_same_ids(test: IdIndex, other: StoredTable, name: str) -> None:
             )
     if len(ids) != len(test):
         raise InvalidInputError(f"`{name}` has two ids for one test row. Delete it first.")
+
+
+def _check_types(name: TableName, catalog: Catalog) -> None:
+    """Dates or amounts here and plain numbers there come from a spreadsheet, and are not text."""
+    ours = catalog.table(name).info
+    for other in catalog.tables.keys() & set(FEATURE_TABLES) - {name}:
+        theirs = catalog.table(other).info
+        for column, twin in pair_names(ours.other_columns, theirs.other_columns).items():
+            here, there = _holds(ours, column), _holds(theirs, twin)
+            if {here, there} in ({"number", "date"}, {"number", "number with a unit"}):
+                message = (
+                    f"Each value is a {here} here, but a {there} in `{other}`. Write them alike,"
+                    " or declare the column as text in `column_types`."
+                )
+                raise refuse(Fault(message, column=column))
+
+
+def _holds(info: TableInfo, column: str) -> str:
+    return "number with a unit" if column in info.amounts else info.types[column]
 
 
 def _check_target_is_hidden(catalog: Catalog) -> None:

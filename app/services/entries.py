@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from app.db.models import Submission
-from app.errors import ConflictError, InvalidInputError, TooLargeError
+from app.errors import ConflictError, InvalidInputError, TooLargeError, quote_some
 from app.schemas.submissions import SubmissionDetail, Validation
 from app.services import board, quota, submissions
 from app.services.backend import Access, Scope
@@ -48,6 +48,9 @@ def validate(access: Access, upload: Upload) -> Validation:
     with access.read() as scope:
         earlier = submissions.first_with_digests(scope, [digest]).get(digest)
     warnings = [f"These are the same predictions as submission {earlier}."] if earlier else []
+    if predictions.ignored:
+        ignored = quote_some(predictions.ignored)
+        warnings.append(f"Leadline ignores the columns {ignored}; an outside site may refuse them.")
     return Validation(rows=predictions.columns.height, duplicate_of=earlier, warnings=warnings)
 
 

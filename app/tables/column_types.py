@@ -14,6 +14,7 @@ from app.tables.source import ColumnType, DateOrder
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 # An amount in an accountant's or a shop's dress, such as (12), 12-, $12 or 12%.
 _DRESSED_NUMBER = r"^[(+-]?[$€£¥] ?-?[\d.,' ]+\)?$|^\([\d.,' ]+\)$|^-?[\d.,' ]*\d ?[-%$€£¥]$"
+_AMOUNT = rf"{_DRESSED_NUMBER}|^-?[\d.,]+ \D{{1,6}}$|^-?\d+[.,]\d+\D{{1,6}}$"
 _CODE = r"^[^\s#]*\d\S*$"
 _STRAY_SHARE = 0.1
 _MAX_FAULTS = 50
@@ -25,6 +26,8 @@ class TypedColumns:
     values: dict[str, pl.Expr] = field(default_factory=dict)
     """The parsed form of each number and date column."""
     date_orders: dict[str, DateOrder] = field(default_factory=dict)
+    amounts: list[str] = field(default_factory=list)
+    """Text columns of numbers with a unit, such as $12 or 3.5 kg."""
 
 
 def settle(types: Iterable[ColumnType]) -> ColumnType:
@@ -73,6 +76,12 @@ def infer_types(
             faults += _stray_faults(grid, column, numbers.values[column])
     if faults:
         raise refuse(*faults)
+    undeclared_text = (
+        name for name in columns if typed.types[name] == "text" and name not in declared
+    )
+    typed.amounts = [
+        name for name in undeclared_text if grid.head[grid.key(name)].str.contains(_AMOUNT).all()
+    ]
     return typed
 
 

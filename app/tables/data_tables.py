@@ -61,6 +61,7 @@ def parse_data_table(
         rows=grid.height,
         types=types,
         date_orders=typed.date_orders,
+        amounts=typed.amounts,
         id_column=id_column,
         target=target_column,
         classes=target.classes if target else None,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
-from app.errors import Fault, refuse
+from app.errors import Fault, quote, refuse
 from app.tables.frames import materialise, text_key
 from app.tables.layout import Layout, records
 from app.tables.source import Source
@@ -112,7 +112,7 @@ def _mend(path: Path, layout: Layout, source: Source) -> Path:
                     if trailing_separator and cells[width:] == [""]:
                         cells = cells[:width]
                 if len(cells) != width:
-                    faults.append(Fault(_ragged(len(cells), width, layout.separator), line))
+                    faults.append(Fault(_ragged(cells, width, layout.separator), line))
                     if len(faults) == _MAX_FAULTS:
                         break
                 writer.writerow(cells)
@@ -125,10 +125,11 @@ def _mend(path: Path, layout: Layout, source: Source) -> Path:
     return target
 
 
-def _ragged(found: int, width: int, separator: str) -> str:
+def _ragged(cells: list[str], width: int, separator: str) -> str:
     fix = (
         f"Put quotes around a value that holds {separator!r}."
-        if found > width
-        else "Complete or remove the row, and check that the file is not cut short."
+        if len(cells) > width
+        else "Complete or remove it, and check that the file is not cut short."
     )
-    return f"The header has {width} fields and this row has {found}. {fix}"
+    row = quote(separator.join(cells))
+    return f"The header has {width} fields and this row has {len(cells)}: {row}. {fix}"

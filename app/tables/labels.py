@@ -21,7 +21,9 @@ def canonical(label: str) -> str:
     """`1.0` and `+1` are `1`; `TRUE` is `true`."""
     if _IN_EXPONENT_FORM.fullmatch(label):
         label = repr(float(label))
-    if whole := _WHOLE_NUMBER.fullmatch(label):
+    if whole := _WHOLE_NUMBER.fullmatch(
+        unicodedata.normalize("NFKC", label).replace("\u2212", "-")
+    ):
         return whole[1]
     return label.lower() if label.lower() in _YES | _NO else unicodedata.normalize("NFC", label)
 

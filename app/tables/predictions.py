@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from app.tables.source import Source
 from app.tables.task import LARGEST_VALUE, Task, range_faults, require_column
 
 _MAX_FAULTS = 100
+_ONLY_COLUMN = "prediction"
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,12 @@ class Predictions:
     """Numbers or labels in the order of the test rows: one column, or one per class."""
 
     columns: pl.DataFrame
+    ignored: Sequence[str] = ()
+    """The file's other columns."""
 
     @classmethod
     def single(cls, values: Floats | pl.Series) -> "Predictions":
-        return cls(pl.DataFrame({"prediction": values}))
+        return cls(pl.DataFrame({_ONLY_COLUMN: values}))
 
     @classmethod
     def load(cls, path: Path) -> "Predictions":
@@ -113,10 +117,10 @@ def read_predictions(source: Source, form: Form, index: IdIndex) -> Predictions:
             for series in values
         }
     )
-    if len(values) == 1:
-        return Predictions.single(ordered.to_series())
-    ordered.columns = form.columns
-    return Predictions(ordered)
+    ordered.columns = form.columns if len(values) > 1 else [_ONLY_COLUMN]
+    return Predictions(
+        ordered, [name for name in grid.columns if name not in (id_column, *columns)]
+    )
 
 
 def _find_columns(grid: Grid, form: Form, id_column: str) -> tuple[list[str], list[Fault]]:
@@ -127,11 +131,13 @@ def _find_columns(grid: Grid, form: Form, id_column: str) -> tuple[list[str], li
         column = grid.names.find(form.columns[0], form.task.target)
         found = {form.columns[0]: column} if column else {}
     faults = [grid.missing_column(name) for name in form.columns if name not in found]
-    expected, used = quote_some([form.id_column, *form.columns]), set(found.values())
+    # Passing over a column of an unknown class would change every row's sum.
     faults += [
-        grid.header_fault(f"A submission has only the columns {expected}. Remove this one.", column)
-        for column in others
-        if column not in used
+        grid.header_fault(
+            f"The classes are {quote_some(form.columns)}. Remove this column.", column
+        )
+        for column in sorted(set(others) - set(found.values()))[:_MAX_FAULTS]
+        if len(form.columns) > 1 and grid.series(grid.plain_numbers(column).count()).item()
     ]
     return [found[name] for name in form.columns if name in found], faults
 

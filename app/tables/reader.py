@@ -37,7 +37,7 @@ def read_grid(
     `rewrite` may turn a text format of the caller's own into CSV. `only_text` gives the spellings
     of one column, and says that all the others are wanted as numbers alone.
     """
-    path = unpack(source)
+    path = unpack(source, expected)
     if file_format(path) == "parquet":
         names, untrimmed = _read_parquet(path, source, expected, only_text)
         lines_above, separator, padded = 1, ",", True

@@ -1,5 +1,6 @@
 """Reading scores from a file: a table of features and scores, or Kaggle's submission history."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -122,7 +123,7 @@ def _history_rows(grid: Grid) -> Iterator[HistoryRow]:
         strict=True,
     ):
         yield HistoryRow(
-            ref and ref.removesuffix(".0"),
+            ref and re.sub(r"[.,]0$|\D", "", ref),
             file_name or "",
             date.replace(tzinfo=UTC),
             description or "",

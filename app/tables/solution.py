@@ -100,7 +100,7 @@ def _read_truth(grid: Grid, columns: list[str], task: Task, needed: pl.Series) -
         raise refuse(*faults)
     classes = pl.Series(map(canonical, columns))
     labels = classes.gather(matrix.argmax(axis=1))
-    return classified(labels, sort_classes(classes), task.target, task)
+    return classified(grid, labels, sort_classes(classes), task.target, task)
 
 
 def _require_both_classes(labels: pl.Series, usage: pl.Series) -> None:

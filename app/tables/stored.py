@@ -26,6 +26,8 @@ class TableInfo(BaseModel, frozen=True):
     types: dict[str, ColumnType]
     """Every column, in the order of the Parquet file."""
     date_orders: dict[str, DateOrder] = {}
+    amounts: list[str] = []
+    """Text columns of numbers with a unit."""
     id_column: str | None = None
     target: str | None = None
     classes: list[str] | None = None

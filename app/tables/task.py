@@ -67,16 +67,19 @@ def read_target(grid: Grid, column: str, task: Task, needed: pl.Series | None = 
         if faults := faults + range_faults(grid, column, values):
             raise refuse(*faults)
         return Target(values)
-    return classified(*read_labels(grid, column, needed=needed), column, task)
+    return classified(grid, *read_labels(grid, column, needed=needed), column, task)
 
 
-def classified(labels: pl.Series, classes: list[str], column: str, task: Task) -> Target:
+def classified(
+    grid: Grid, labels: pl.Series, classes: list[str], column: str, task: Task
+) -> Target:
     if len(classes) == 1:
         message = f"Every row has the class {quote(classes[0])}. At least two classes are needed."
         raise refuse(Fault(message, column=column))
     if len(classes) > 2 and task.metric.predicts == "rank":
+        rarest = labels.drop_nulls().value_counts(sort=True).item(-1, 0)
         message = f"AUC needs two classes, and there are {len(classes)}: {quote_some(classes)}."
-        raise refuse(Fault(message, column=column))
+        raise refuse(grid.faults_at(labels == rarest, column, message)[0])
     if len(classes) > 2 or task.metric.predicts == "label":
         return Target(labels, classes)
     return Target(labels, classes, positive_class(classes, task.positive_class, column))

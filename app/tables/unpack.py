@@ -4,12 +4,14 @@ import csv
 import gzip
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from app.errors import InvalidInputError, TooLargeError, quote_some
+from app.tables.names import Names
 from app.tables.source import Source
 
 Format = Literal["text", "parquet", "gzip", "zip", "xls"]
@@ -24,6 +26,7 @@ _SIGNATURES: dict[bytes, Format] = {
 _OTHER_ARCHIVES = (b"7z\xbc\xaf", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd", b"Rar!\x1a")
 _TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".gz"}
 _MAX_LAYERS = 3
+_NOTE_ROWS = 20
 _BLOCK_BYTES = 1 << 20
 # Even a sample submission of constants packs less tightly; a bomb packs about 1,000 times.
 _MAX_RATIO = 500
@@ -47,8 +50,8 @@ def file_suffix(path: Path) -> str:
     return {"text": "csv", "gzip": "csv.gz"}.get(name, name)
 
 
-def unpack(source: Source) -> Path:
-    """A text or Parquet file that holds the source's table."""
+def unpack(source: Source, expected: Sequence[str]) -> Path:
+    """A text or Parquet file that holds the source's table, known by its `expected` names."""
     path = source.path
     limit = min(
         source.limits.unpacked_bytes, max(_ANY_RATIO_BYTES, _MAX_RATIO * path.stat().st_size)
@@ -60,9 +63,9 @@ def unpack(source: Source) -> Path:
                     with gzip.open(path) as packed:
                         path = _copy(packed, source.scratch_file(), limit)
                 case "zip":
-                    path = _unzip(path, source.scratch_file(), limit)
+                    path = _unzip(path, source.scratch_file(), limit, expected)
                 case "xls":
-                    path = _sheet_as_csv(path, source.scratch_file())
+                    path = _sheet_as_csv(path, source.scratch_file(), expected)
                 case _:
                     return path
         except (*_DAMAGE, CalamineError) as error:
@@ -85,11 +88,11 @@ def _copy(packed: IO[bytes] | gzip.GzipFile, target: Path, limit: int) -> Path:
     return target
 
 
-def _unzip(path: Path, target: Path, limit: int) -> Path:
+def _unzip(path: Path, target: Path, limit: int, expected: Sequence[str]) -> Path:
     with zipfile.ZipFile(path) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()), limit)
         if {"xl/workbook.xml", "META-INF/manifest.xml"} & set(archive.namelist()):
-            return _sheet_as_csv(path, target)
+            return _sheet_as_csv(path, target, expected)
         files = [member for member in archive.infolist() if _is_users_file(member)]
         tables = [
             member
@@ -117,7 +120,7 @@ def _require_one(container: str, tables: list[str]) -> None:
         )
 
 
-def _sheet_as_csv(path: Path, target: Path) -> Path:
+def _sheet_as_csv(path: Path, target: Path, expected: Sequence[str]) -> Path:
     """Going through CSV gives a sheet the same treatment of titles, blanks and line numbers."""
     with (
         path.open("rb") as file,
@@ -128,12 +131,20 @@ def _sheet_as_csv(path: Path, target: Path) -> Path:
             for name in workbook.sheet_names
         ]
         sheets = [sheet for sheet in sheets if sheet.height]
+        sheets = [sheet for sheet in sheets if not _is_note(sheet, expected)] or sheets
         _require_one("workbook", [sheet.name for sheet in sheets])
         with target.open("w", encoding="utf-8", newline="") as text:
             csv.writer(text, lineterminator="\n").writerows(
                 map(_as_typed, row) for row in sheets[0].iter_rows()
             )
     return target
+
+
+def _is_note(sheet: CalamineSheet, expected: Sequence[str]) -> bool:
+    """A longer sheet is never passed over: teams download a table's file whole."""
+    if sheet.height > _NOTE_ROWS:
+        return False
+    return not Names(str(cell) for row in sheet.iter_rows() for cell in row).find(*expected)
 
 
 def _as_typed(cell: object) -> object:

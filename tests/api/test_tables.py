@@ -65,6 +65,12 @@ def test_tables_get_versions_but_test_is_fixed_by_a_submission(service):
             "still holds the target",
         ),
         (
+            "rmse",
+            {"test": "id,day\n1,45421\n", "train": "id,target,day\n2,0,2024-05-09\n"},
+            "a date",
+        ),
+        ("rmse", {"test": "id,mass\n1,2.5\n", "train": "id,target,mass\n2,0,3.5 kg\n"}, "a unit"),
+        (
             "log_loss",
             {"train": "id,target\n1,a\n2,b\n3,c\n", "sample_submission": "id,a,b\n4,1,0\n"},
             "'c'",

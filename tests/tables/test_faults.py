@@ -52,7 +52,6 @@ def test_a_submission(predictions, text, line, column, words):
 def test_all_faults_come_at_once_with_the_first_few_of_each_named(predictions):
     text = "id,target,extra\n" + "".join(f"{row},x,1\n" for row in range(100, 120))
     faults = faults_of(predictions, text, map(str, range(20)))
-    assert_fault(faults, 1, "extra", "Remove")
     assert_fault(faults, 6, "target", "'x'")
     assert_fault(faults, None, "target", "15 more rows")
     assert_fault(faults, 2, "id", "'100'")
@@ -67,6 +66,7 @@ def test_all_faults_come_at_once_with_the_first_few_of_each_named(predictions):
         ("id,a,b\n1,2,-1\n", "ab", 2, "b", "negative"),
         ("id,a,b\n1,0,0\n", "ab", 2, "a", "sums to zero"),
         ("id,a,b\n1,1,0\n", "abc", 1, "c", "no such column"),
+        ("id,a,b,c\n1,1,0,2\n", "ab", 1, "c", "Remove this column"),
     ],
 )
 def test_probabilities(predictions, text, columns, line, column, words):
@@ -86,7 +86,7 @@ def test_a_value_whose_square_would_overflow(predictions):
     ("text", "line", "column", "words"),
     [
         ("id,target\n1,1\n2,1.0\n", None, "target", "At least two classes"),
-        ("id,target\n1,0\n2,1\n3,2\n", None, "target", "AUC needs two classes"),
+        ("id,target\n1,0\n2,1\n3,2\n4,0\n5,1\n", 4, "target", "AUC needs two classes"),
         ("id,target\n1,1\n2,\n3,0\n", 3, "target", "not a label"),
         ("id,target\n1,1\n2,NA\n3,0\n", 3, "target", "not a label"),
         ('id,target,x\n1,1,"a\nb\nc"\n1,0,d\n', 5, "id", "earlier line"),

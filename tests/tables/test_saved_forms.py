@@ -31,6 +31,7 @@ def zipped(files):
 def workbook(rows):
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet("Read me").write_row(0, 0, ["Exported on", "Monday"])
         sheet = book.add_worksheet()
         book.add_worksheet("Unused")
         for number, row in enumerate(rows):
@@ -136,6 +137,10 @@ def test_quoted_line_breaks_and_stray_quotes(table, line_end):
 def test_an_accent_far_into_a_windows_file(table):
     text = "id,city\n" + "".join(f"{row},Bern\n" for row in range(200_000)) + "x,Köln\n"
     assert table(text.encode("cp1252"), "test").text("city")[-1] == "Köln"
+
+
+def test_a_further_column_is_passed_over(predictions):
+    assert predictions("id,note,target,fold\n1,fine,0.5,3\n", "1") == [0.5]
 
 
 def test_class_columns_are_matched_by_name(predictions):
