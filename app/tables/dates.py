@@ -1,6 +1,7 @@
 """Dates, in one spelling per column."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -15,7 +16,12 @@ _YEAR_FIRST = re.compile(rf"\d{{4}}([-/.])\d{{1,2}}\1\d{{1,2}}{_TIME}")
 _YEAR_LAST = re.compile(rf"\d{{1,2}}([-/.])\d{{1,2}}\1(\d{{4}}|\d\d){_TIME}")
 _DAY_MONTH_NAME = re.compile(rf"\d{{1,2}}([- ])[A-Za-z]{{3,9}}\1(\d{{4}}|\d\d){_TIME}")
 _MONTH_NAME_DAY = re.compile(rf"[A-Za-z]{{3,9}} \d{{1,2}}, \d{{4}}{_TIME}")
-_TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p")
+_CLOCKS = ("%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%H:%M:%S%.f%#z")
+_TIMES = (
+    "",
+    *(mark + clock for mark in " T" for clock in _CLOCKS),
+    *(" %H:%M:%S%.f UTC", " %I:%M:%S %p", " %I:%M %p"),
+)
 _MOSTLY = 0.9
 
 
@@ -47,27 +53,35 @@ def looks_like_date(example: str) -> bool:
     return bool(_spellings(example))
 
 
-def _parse(cell: pl.Expr, spelling: str) -> pl.Expr:
-    """A time may follow the date. One with a zone is moved to UTC."""
-    spaced = cell.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(" UTC$", "")
+def _parse(cell: pl.Expr, formats: Iterable[str]) -> pl.Expr:
+    """A time with a zone is moved to UTC."""
     parsed = pl.coalesce(
-        spaced.str.to_datetime(spelling + time, strict=False, time_unit="us").dt.replace_time_zone(
-            None
-        )
-        for time in _TIMES
+        cell.str.to_datetime(each, strict=False, time_unit="us").dt.replace_time_zone(None)
+        for each in formats
     )
     # %Y would read a two-digit year as the first century's.
-    return pl.when(parsed.dt.year() >= 1000).then(parsed)
+    return pl.when(parsed >= pl.datetime(1000, 1, 1)).then(parsed)
+
+
+def _read(grid: Grid, column: str, spelling: str, present: int) -> tuple[pl.Expr, int]:
+    """The values, and how many there are. Each format costs a pass, so the head's go first."""
+    cell, formats = grid.text(column), [spelling + time for time in _TIMES]
+    seen = [each for each in formats if grid.head.select(_parse(cell, [each]).count()).item()]
+    for tried in filter(None, (seen[:1], formats)):
+        values = _parse(cell, tried)
+        if (count := grid.series(values.count()).item()) == present:
+            break
+    return values, count
 
 
 def read_dates(grid: Grid, column: str, example: str, order: DateOrder | None) -> Dates | None:
     """None if the column is not mostly dates. `order` settles what the values leave open."""
-    cell = grid.text(column)
-    readings = {key: _parse(cell, spelling) for key, spelling in _spellings(example).items()}
+    cell, readings, counts = grid.text(column), {}, {}
+    present = grid.series((~is_missing(cell)).sum()).item()
+    for key, spelling in _spellings(example).items():
+        readings[key], counts[key] = _read(grid, column, spelling, present)
     if not readings:
         return None
-    present = grid.series((~is_missing(cell)).sum()).item()
-    counts = {key: grid.series(values.count()).item() for key, values in readings.items()}
     best = [key for key, count in counts.items() if count == max(counts.values())]
     key = order if order in best else best[0]
     if counts[key] < present:
