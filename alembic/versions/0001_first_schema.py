@@ -157,6 +157,7 @@ def upgrade() -> None:
         sa.Column("token", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("feature", sa.Text(), nullable=True),
+        sa.Column("recipe", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("duplicate_of", INTEGER, nullable=True),

@@ -9,7 +9,16 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app.api import problems
-from app.api.routes import competitions, hosting, jobs, probing, scores, submissions, tables
+from app.api.routes import (
+    competitions,
+    hosting,
+    inference,
+    jobs,
+    probing,
+    scores,
+    submissions,
+    tables,
+)
 from app.api.waiting import JobWatcher
 from app.schemas.common import Problem
 from app.services import tokens
@@ -39,7 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.admin_digest = tokens.admin_digest(settings)
     app.state.watcher = JobWatcher(backend)
     problems.install(app)
-    for module in (competitions, tables, probing, scores, submissions, hosting, jobs):
+    for module in (competitions, tables, probing, scores, submissions, inference, hosting, jobs):
         app.include_router(module.router)
 
     @app.get("/health", tags=["Service"], responses={"default": {"model": Problem}})

@@ -140,6 +140,8 @@ class Submission(Base):
     origin: Mapped[str]
     feature: Mapped[str | None]
     """Set for a feature probe, which is that column of the test table and has no file."""
+    recipe: Mapped[Json | None]
+    """How a probe was made: its `kind`, a feature's `scale`, a `constant` file's probabilities."""
     description: Mapped[str]
     digest: Mapped[str]
     duplicate_of: Mapped[int | None]

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+"""For matrices with one entry per test row, where memory and speed count for more than digits."""
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 

@@ -5,12 +5,7 @@ from pydantic import BeforeValidator, Field
 
 from app.methods.probing.blends import BLEND_METHODS, DEFAULT_BLEND
 from app.methods.probing.blends.method import BlendMethod
-from app.schemas.common import ResponseModel
-
-
-def _with_default_method(body: object) -> object:
-    return {"method": DEFAULT_BLEND} | body if isinstance(body, dict) else body
-
+from app.schemas.common import ResponseModel, with_default
 
 if TYPE_CHECKING:
     BlendRequest = BlendMethod
@@ -18,16 +13,27 @@ else:
     BlendRequest = Annotated[
         Union[BLEND_METHODS],  # noqa: UP007
         Field(discriminator="method"),
-        BeforeValidator(_with_default_method),
+        BeforeValidator(with_default("method", DEFAULT_BLEND)),
     ]
 
 
 class FeatureReport(ResponseModel):
     feature: str
-    train_auc: float
+    train_auc: float | None = None
     public_auc: float | None = Field(description="Null if the feature has no scored probe.")
-    raw: float
+    raw: float | None = None
     coefficient: float
+    low: float | None = Field(default=None, description="`posterior`: the 90% interval.")
+    high: float | None = None
+    probability: float | None = Field(default=None, description="`posterior`: that it matters.")
+
+
+class Contradiction(ResponseModel):
+    """A score that all the other evidence speaks against. The fit left it out."""
+
+    submission: int
+    public_score: float
+    expected: float
 
 
 class BlendReport(ResponseModel):
@@ -35,6 +41,15 @@ class BlendReport(ResponseModel):
     features: list[FeatureReport]
     skipped: dict[str, str] = Field(description="Columns that took no part, each with the reason.")
     warnings: list[str]
+    contradictions: list[Contradiction]
+    intercept: float | None = None
+    active_features: float | None = Field(default=None, description="How many seem to matter.")
+    curve: list[tuple[float, float]] | None = Field(
+        default=None, description="`calibrated`: raw and final coefficient."
+    )
+    calibration: dict[str, Any] | None = Field(
+        default=None, description="`calibrated`: the simulated world, and how well it matches."
+    )
 
 
 class BlendSummary(ResponseModel):

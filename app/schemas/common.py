@@ -1,5 +1,6 @@
 """Shapes that many routes share."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -8,11 +9,17 @@ Item = TypeVar("Item")
 
 MAX_ID = 2**63 - 1
 ObjectId = Annotated[int, Field(ge=1, le=MAX_ID)]
+Seed = Annotated[int, Field(ge=0, le=MAX_ID)]
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=r"^[^\x00]*$"),
 ]
 Description = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
+
+
+def with_default(field: str, value: str) -> Callable[[object], object]:
+    """For the field that tells the members of a union apart, which can have no default."""
+    return lambda body: {field: value} | body if isinstance(body, dict) else body
 
 
 def example(*values: Any) -> ConfigDict:

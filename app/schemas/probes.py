@@ -1,8 +1,10 @@
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from app.schemas.common import Name, RequestModel, example
+from app.schemas.common import Name, RequestModel, Seed, example, with_default
+
+MOST_PLANNED = 100
 
 
 class FeatureProbes(RequestModel):
@@ -10,7 +12,7 @@ class FeatureProbes(RequestModel):
 
     model_config = example({"kind": "feature", "count": 5}, {"kind": "feature", "features": ["33"]})
 
-    kind: Literal["feature"] = "feature"
+    kind: Literal["feature"]
     features: list[Name] | None = Field(default=None, min_length=1)
     count: int | None = Field(
         default=None,
@@ -24,3 +26,34 @@ class FeatureProbes(RequestModel):
         if self.features and self.count:
             raise ValueError("give `features` or `count`, not both")
         return self
+
+
+class PlannedProbes(RequestModel):
+    """The files that teach the most, given the scores so far and the probes that await theirs."""
+
+    model_config = example({"kind": "planned", "count": 5})
+
+    kind: Literal["planned"]
+    count: int | None = Field(
+        default=None, ge=1, le=MOST_PLANNED, description="By default the daily limit, or 5."
+    )
+    seed: Seed = 0
+
+
+class ConstantProbes(RequestModel):
+    """As many constant files as fix the class shares, under log loss."""
+
+    kind: Literal["constant"]
+
+
+class RowSumProbe(RequestModel):
+    """The sum of the standardised features, whose score helps to calibrate a simulation."""
+
+    kind: Literal["row_sum"]
+
+
+ProbeRequest = Annotated[
+    FeatureProbes | PlannedProbes | ConstantProbes | RowSumProbe,
+    Field(discriminator="kind"),
+    BeforeValidator(with_default("kind", "feature")),
+]

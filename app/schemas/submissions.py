@@ -6,7 +6,7 @@ from pydantic import Field
 from app.schemas.common import ResponseModel
 from app.schemas.scores import ScoreChangeRead
 
-Origin = Literal["probe", "upload", "blend"]
+Origin = Literal["probe", "upload", "blend", "adjustment", "ensemble"]
 SubmissionSort = Literal[
     "id", "-id", "public_score", "-public_score", "private_score", "-private_score"
 ]
@@ -22,6 +22,7 @@ class SubmissionRead(ResponseModel):
     team: int = Field(validation_alias="team_id")
     origin: Origin
     feature: str | None = Field(examples=["33"])
+    probe_kind: str | None = Field(default=None, examples=["feature"])
     description: str
     file_name: str = Field(default="", examples=["probe-33-ll3f9a0c21d7e4.csv"])
     public_score: float | None = Field(examples=[0.671])

@@ -7,38 +7,31 @@ from app.queue import Lane
 from app.schemas.blends import BlendRead, BlendReport, BlendSummary
 from app.schemas.common import Page
 from app.schemas.jobs import JobRead
-from app.services import jobs, probes
+from app.services import jobs
 from app.services.backend import Scope
 from app.services.catalog import load_catalog
+from app.services.evidence import pin, require_numeric_features
 from app.services.paging import Paging, page
 
 
 def enqueue(scope: Scope, method: BlendMethod) -> JobRead:
     catalog = load_catalog(scope)
     jobs.require_allowed(scope, catalog)
-    probes.require_auc(catalog, f"`{method.method}` blends")
-    catalog.table("train")
-    features = catalog.feature_columns().train_names
-    if not features:
-        raise InvalidInputError("There is nothing to blend: no numeric column is in both tables.")
-    scored = [
-        {"submission": probe.id, "feature": feature, "score": probe.public_score}
-        for feature, probe in probes.probed(scope).items()
-        if feature in features and probe.public_score is not None and not probe.held_back
-    ]
-    if method.train_weight != 1:
-        if not scored:
+    what, train_only = f"`{method.method}` blends", method.train_weight == 1
+    inputs = pin(scope, catalog, what, method.metrics, with_scores=not train_only)
+    if not method.uses_every_score:
+        features = require_numeric_features(catalog)
+        if not train_only and not any(
+            each["file"]["feature"] in features for each in inputs["scored"]
+        ):
             raise InvalidInputError(
                 f"A `{method.method}` blend needs the public score of at least one feature probe."
                 " Post some scores, or pass `train_weight: 1` to use the training rows alone."
             )
-        if catalog.public_rows is None:
-            raise InvalidInputError(
-                "Weighing public scores needs the number of public rows."
-                " Set the competition's `public_fraction`."
-            )
+    elif method.train_weight == 0 and not inputs["scored"]:
+        raise InvalidInputError("`train_weight: 0` uses the public scores alone. Post some first.")
     return jobs.enqueue(
-        scope, catalog, kind="blend", lane=Lane.QUICK, options=method, inputs={"scored": scored}
+        scope, catalog, kind="blend", lane=Lane.QUICK, options=method, inputs=inputs
     )
 
 

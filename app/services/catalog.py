@@ -31,6 +31,8 @@ class FeatureColumns:
     """The test table's numeric features, each with its name in the training table."""
     skipped: dict[str, str]
     """Every other column, with the reason."""
+    text: dict[str, str]
+    """The text columns among those, with their names in the training table."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,11 @@ class Catalog:
                 skipped[name] = "not in the training table"
             elif column_type != "number":
                 skipped[name] = f"{column_type}, not numbers"
-        return FeatureColumns({name: pairs[name] for name in pairs if name not in skipped}, skipped)
+        numbers, text = (
+            {name: twin for name, twin in pairs.items() if types[name] == wanted}
+            for wanted in ("number", "text")
+        )
+        return FeatureColumns(numbers, skipped, text)
 
     def classes(self) -> list[str] | None:
         """All that the training table and the solution have, in the former's spelling."""

@@ -3,12 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from app.db.base import Json
 from app.db.models import Submission
 from app.errors import ConflictError, InvalidInputError, TooLargeError, quote_some
 from app.schemas.submissions import SubmissionDetail, Validation
 from app.services import board, quota, submissions
 from app.services.backend import Access, Scope
 from app.services.catalog import Catalog, load_catalog
+from app.services.probabilities import constant_recipe
 from app.services.scorer import File, Scorer
 from app.services.uploads import Upload, submission_limits
 from app.storage import StagedFile, stage
@@ -21,6 +23,7 @@ class CheckedFile:
     file: File
     staged: StagedFile
     scorer: Scorer
+    recipe: Json | None
 
 
 def admit(access: Access) -> int:
@@ -66,7 +69,9 @@ def check(access: Access, upload: Upload, *, submit: bool) -> CheckedFile:
             with access.read() as scope:
                 board.judge(scope, scorer, catalog, file)
     saved.result()
-    return CheckedFile(catalog, file, staged.result(), scorer)
+    return CheckedFile(
+        catalog, file, staged.result(), scorer, constant_recipe(catalog, predictions)
+    )
 
 
 def store(
@@ -74,7 +79,7 @@ def store(
 ) -> SubmissionDetail:
     catalog = load_catalog(scope)
     catalog.require_same_test(checked.catalog.versions)
-    draft = submissions.Draft("upload", description, checked.file.digest)
+    draft = submissions.Draft("upload", description, checked.file.digest, recipe=checked.recipe)
     (submission,) = submissions.add(scope, [draft], tables=checked.catalog.versions)
     if submit and catalog.hosted:
         board.enter(scope, submission, board.judge(scope, checked.scorer, catalog, checked.file))

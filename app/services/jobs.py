@@ -30,7 +30,7 @@ def enqueue(
     *,
     kind: str,
     lane: Lane,
-    options: BaseModel,
+    options: BaseModel | None = None,
     inputs: Json | None = None,
 ) -> JobRead:
     waiting = select(func.count()).where(scope.own(Job), Job.state.in_(OPEN_STATES))
@@ -43,7 +43,7 @@ def enqueue(
         competition_id=scope.competition.id,
         team_id=scope.team.id,
         kind=kind,
-        options=options.model_dump(mode="json"),
+        options=options.model_dump(mode="json") if options else {},
         tables=catalog.versions,
         inputs=inputs or {},
     )

@@ -1,28 +1,33 @@
-"""Handing out feature probes."""
+"""Handing out probes."""
 
 from collections.abc import Collection, Mapping, Sequence
 
+from app.db.base import Json
 from app.db.models import Job, Submission
-from app.errors import Fault, InvalidInputError, quote, quote_some, refuse
+from app.errors import ConflictError, Fault, quote, quote_some, refuse
+from app.methods.inference.problem import READINGS
 from app.queue import Lane
 from app.schemas.jobs import JobRead
-from app.schemas.probes import FeatureProbes
+from app.schemas.probes import (
+    MOST_PLANNED,
+    ConstantProbes,
+    FeatureProbes,
+    PlannedProbes,
+    ProbeRequest,
+    RowSumProbe,
+)
 from app.services import jobs, submissions
 from app.services.backend import Scope
 from app.services.catalog import Catalog, load_catalog
+from app.services.evidence import pin, require_metric, require_numeric_features
 from app.tables.names import Names
 
 _MAX_FAULTS = 20
 
 
-def require_auc(catalog: Catalog, what: str) -> None:
-    if (metric := catalog.task.metric.name) != "auc":
-        raise InvalidInputError(f"{what} need the metric auc, and this competition has {metric}.")
-
-
 def find_features(catalog: Catalog, named: Sequence[tuple[str, int | None]]) -> list[str]:
     """The test table's name for each feature, given with the line that it was on."""
-    require_auc(catalog, "Feature probes")
+    require_metric(catalog, "Feature probes", READINGS)
     columns = catalog.feature_columns()
     known = Names([*columns.train_names, *columns.skipped])
     found, faults = [], []
@@ -45,16 +50,34 @@ def find_features(catalog: Catalog, named: Sequence[tuple[str, int | None]]) -> 
     return found
 
 
-def enqueue(scope: Scope, request: FeatureProbes) -> JobRead:
-    catalog = load_catalog(scope)
+def enqueue(scope: Scope, request: ProbeRequest) -> JobRead:
+    catalog, inputs = load_catalog(scope), None
     jobs.require_allowed(scope, catalog)
-    features = find_features(catalog, [(name, None) for name in request.features or []])
-    if not catalog.feature_columns().train_names:
-        raise InvalidInputError("There is nothing to probe: no numeric column is in both tables.")
-    if request.count:
-        catalog.table("train")
-    options = request.model_copy(update={"features": list(dict.fromkeys(features)) or None})
-    return jobs.enqueue(scope, catalog, kind="probes", lane=Lane.QUICK, options=options)
+    catalog.table("test")
+    match request:
+        case FeatureProbes():
+            features = find_features(catalog, [(name, None) for name in request.features or []])
+            require_numeric_features(catalog)
+            if request.count or catalog.task.metric.predicts != "rank":
+                catalog.table("train")
+            request = request.model_copy(update={"features": list(dict.fromkeys(features)) or None})
+        case PlannedProbes():
+            inputs = pin(scope, catalog, "Planned probes", needs_public_rows=True)
+            daily = min(scope.competition.daily_limit or 5, MOST_PLANNED)
+            request = request.model_copy(update={"count": request.count or daily})
+        case ConstantProbes():
+            require_metric(catalog, "Constant probes", ["log_loss"], binary=False)
+            if len(catalog.form().columns) == 1 and not (
+                catalog.classes() or "sample_submission" in catalog.tables
+            ):
+                raise ConflictError(
+                    "The classes are not known yet. Upload `train` or `sample_submission`."
+                )
+        case RowSumProbe():
+            require_metric(catalog, "Row-sum probes", ["auc"])
+            require_numeric_features(catalog)
+    kind = f"{request.kind}_probes"
+    return jobs.enqueue(scope, catalog, kind=kind, lane=Lane.QUICK, options=request, inputs=inputs)
 
 
 def probed(scope: Scope, among: Collection[str] | None = None) -> dict[str, Submission]:
@@ -65,10 +88,19 @@ def probed(scope: Scope, among: Collection[str] | None = None) -> dict[str, Subm
 
 
 def add_probes(
-    scope: Scope, digests: Mapping[str, str], *, tables: dict[str, int], job: Job | None = None
+    scope: Scope,
+    digests: Mapping[str, str],
+    recipe: Json,
+    *,
+    tables: dict[str, int],
+    job: Job | None = None,
 ) -> dict[str, Submission]:
     drafts = [
-        submissions.Draft("probe", f"Probe of feature {feature}", digest, feature)
+        submissions.Draft("probe", f"Probe of feature {feature}", digest, feature, recipe=recipe)
         for feature, digest in digests.items()
     ]
     return dict(zip(digests, submissions.add(scope, drafts, tables=tables, job=job), strict=True))
+
+
+def zip_path(scope: Scope, job: Job) -> str:
+    return f"/v1/competitions/{scope.competition.slug}/submissions.zip?job={job.id}"

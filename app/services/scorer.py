@@ -1,6 +1,6 @@
 """Scoring predictions against a solution. Nothing else reads the solution's targets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from app.errors import ConflictError, quote_some
 from app.methods.arrays import Floats, Integers
+from app.methods.probing.rehearsal import Truth
 from app.methods.scoring.ladder import climbs
 from app.methods.scoring.metric import Metric
 from app.services.backend import Scope
@@ -54,6 +55,17 @@ def _parts(solution: StoredTable, test: StoredTable) -> tuple[_Part, _Part]:
         np.sort(test_rows[solution.equals(USAGE, part)]) for part in (PUBLIC, PRIVATE)
     )
     return _Part(public, truth[public]), _Part(private, truth[private])
+
+
+def truth_for_rehearsal(scope: Scope, versions: Mapping[str, int]) -> Truth:
+    """The one way out for the targets, and it is the admin's alone."""
+    assert scope.team.is_admin
+    rows = table_rows(scope, versions)
+    solution, test = (stored_table(scope, rows[name]) for name in ("solution", "test"))
+    targets, masks = np.zeros(test.info.rows), np.zeros((2, test.info.rows), dtype=bool)
+    for part, mask in zip(_parts(solution, test), masks, strict=True):
+        targets[part.test_rows], mask[part.test_rows] = part.truth, True
+    return Truth(targets, *masks)
 
 
 def prepare_scoring(scope: Scope) -> None:

@@ -11,7 +11,7 @@ from app.schemas.scores import ScoresRecorded
 from app.services import probes, submissions
 from app.services.backend import Access, Scope
 from app.services.catalog import Catalog, is_hosted, load_catalog
-from app.services.submission_files import feature_probes
+from app.services.submission_files import feature_probes, feature_recipe
 from app.tables.scores import HistoryRow, ScoreRow
 
 _MAX_FAULTS = 20
@@ -64,8 +64,10 @@ def check(access: Access, rows: Sequence[ScoreRow]) -> CheckedScores:
 
 
 def _digests(catalog: Catalog, features: set[str]) -> dict[str, str]:
-    names = list(features)
-    files = feature_probes(catalog, names) if names else iter(())
+    if not features:
+        return {}
+    names, recipe = list(features), feature_recipe(catalog)
+    files = feature_probes(catalog, [(name, recipe) for name in names])
     return {name: file.digest() for name, file in zip(names, files, strict=True)}
 
 
@@ -92,13 +94,17 @@ def record(scope: Scope, checked: CheckedScores, *, replace: bool) -> ScoresReco
 
 def _probes_for(scope: Scope, checked: CheckedScores) -> dict[str, Submission]:
     """A score for a feature makes its probe if there is none."""
-    catalog = load_catalog(scope)
-    catalog.require_same_test(checked.catalog.versions)
+    catalog = checked.catalog
+    load_catalog(scope).require_same_test(catalog.versions)
     known = probes.probed(scope, set(checked.features.values()))
     new = [feature for feature in dict.fromkeys(checked.features.values()) if feature not in known]
-    digests = checked.digests | _digests(catalog, set(new) - checked.digests.keys())
-    in_order = {feature: digests[feature] for feature in new}
-    return known | probes.add_probes(scope, in_order, tables=catalog.versions)
+    if new:
+        digests = checked.digests | _digests(catalog, set(new) - checked.digests.keys())
+        in_order = {feature: digests[feature] for feature in new}
+        known |= probes.add_probes(
+            scope, in_order, feature_recipe(catalog), tables=catalog.versions
+        )
+    return known
 
 
 def apply(

@@ -3,12 +3,17 @@
 import re
 import secrets
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from itertools import groupby
 
+from pydantic import BaseModel
+
+from app.db.base import Json
 from app.db.models import Submission
-from app.methods.probing.features import filled
+from app.methods.probing.probe_files import ProbeScale, feature_probe
 from app.services.backend import Scope
 from app.services.catalog import Catalog, load_catalog
+from app.services.probabilities import from_vector
 from app.tables.predictions import Predictions
 
 TOKEN = re.compile(r"ll[0-9a-f]{12}")
@@ -25,23 +30,48 @@ def file_name(submission: Submission) -> str:
     return "-".join(filter(None, [submission.origin, feature, submission.token])) + ".csv"
 
 
-def feature_probes(catalog: Catalog, features: Sequence[str]) -> Iterator[Predictions]:
+class FileRef(BaseModel, frozen=True, from_attributes=True):
+    """Enough of a submission to load its predictions. A job pins these."""
+
+    id: int
+    origin: str
+    digest: str
+    feature: str | None
+    recipe: Json | None
+
+
+def feature_recipe(catalog: Catalog) -> Json:
+    """It is kept with the probe, so that a new training table does not change the file."""
+    metric = catalog.task.metric
+    scale = (
+        None
+        if metric.predicts == "rank"
+        else ProbeScale.under(metric, catalog.table("train").truth())
+    )
+    return {"kind": "feature", "scale": scale and asdict(scale)}
+
+
+def feature_probes(
+    catalog: Catalog, probes: Sequence[tuple[str, Json | None]]
+) -> Iterator[Predictions]:
+    """From each probe's feature and recipe."""
     test = catalog.table("test")
     batch = max(_CELLS_PER_READ // test.info.rows, 1)
-    for start in range(0, len(features), batch):
-        for column in test.matrix(features[start : start + batch]).T:
-            yield Predictions.single(filled(column))
+    for start in range(0, len(probes), batch):
+        features, recipes = zip(*probes[start : start + batch], strict=True)
+        for column, recipe in zip(test.matrix(features).T, recipes, strict=True):
+            scale = ProbeScale(**recipe["scale"]) if recipe["scale"] else None
+            yield from_vector(catalog, feature_probe(column, scale))
 
 
-def load_predictions(catalog: Catalog, submissions: Sequence[Submission]) -> Iterator[Predictions]:
-    features = [submission.feature for submission in submissions if submission.feature]
-    probes = feature_probes(catalog, features)
-    for submission in submissions:
-        yield (
-            next(probes)
-            if submission.feature
-            else Predictions.load(catalog.folder / submission.digest)
-        )
+def load_predictions(
+    catalog: Catalog, files: Sequence[Submission | FileRef]
+) -> Iterator[Predictions]:
+    probes = feature_probes(
+        catalog, [(file.feature, file.recipe) for file in files if file.feature]
+    )
+    for file in files:
+        yield next(probes) if file.feature else Predictions.load(catalog.folder / file.digest)
 
 
 def render_files(scope: Scope, submissions: Sequence[Submission]) -> Iterator[tuple[str, bytes]]:

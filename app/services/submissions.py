@@ -7,7 +7,7 @@ from typing import cast
 from sqlalchemy import Select, SQLColumnExpression, func, select, update
 from sqlalchemy.orm import contains_eager
 
-from app.db.base import now
+from app.db.base import Json, now
 from app.db.models import Blend, Entry, Job, ScoreChange, Submission
 from app.errors import ConflictError, ForbiddenError, NotFoundError
 from app.methods.scoring.display import Rounding, shown_score
@@ -37,6 +37,7 @@ class Draft:
     digest: str
     feature: str | None = None
     parents: list[int] = field(default_factory=list)
+    recipe: Json | None = None
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,7 @@ def shown(scope: Scope, exact: float) -> float:
 
 def view(scope: Scope, submission: Submission) -> SubmissionRead:
     read = SubmissionRead.model_validate(submission)
+    read.probe_kind = (submission.recipe or {}).get("kind")
     read.file_name = file_name(submission)
     if (entry := submission.entry) and sees_private(scope):
         read.exact_scores = ExactScores(public=entry.exact_public, private=entry.exact_private)

@@ -51,7 +51,7 @@ Message = Progressed | Finished | Failed | Died
 
 def start_fork_server() -> None:
     """Returns once the server has done its imports, so that the first job is as quick as any."""
-    _CONTEXT.set_forkserver_preload([__name__])
+    _CONTEXT.set_forkserver_preload([__name__, "scipy.optimize"])
     process = _CONTEXT.Process()
     process.start()
     process.join()
@@ -105,7 +105,9 @@ def _main(work: Work, threads: int, pipe: Connection) -> None:
     os.setsid()
     threading.Thread(target=_die_with_worker, daemon=True).start()
     os.environ["POLARS_MAX_THREADS"] = str(threads)
-    _THREAD_POOLS.limit(limits=threads)
+    # With more BLAS threads the last digits would depend on the load, and NumPy's and SciPy's
+    # separate pools would fight for the cores.
+    _THREAD_POOLS.limit(limits={"openmp": threads, "blas": 1})
     reported_at = time.monotonic()
 
     def progress(share: float) -> None:

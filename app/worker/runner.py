@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -18,7 +19,7 @@ from app.services.backend import Access, Backend
 from app.services.catalog import load_catalog
 from app.worker.child import Child, Died, Failed, Finished, Progressed, explain, run_child
 from app.worker.handlers import HANDLERS
-from app.worker.handlers.handler import Work
+from app.worker.handlers.handler import OutdatedError, Work
 
 logger = logging.getLogger(__name__)
 
@@ -65,18 +66,30 @@ def _start_attempt(backend: Backend, job_id: int) -> Job | None:
 
 def _attempt(access: Access, job: Job, scratch: Path) -> Finished | Failed | Died | None:
     work, threads = _reconnecting(partial(_prepare, access, job, scratch))
-    with run_child(work, threads) as child:
-        ending = _watch(access.backend, job, child)
-        if isinstance(ending, Finished):
-            _reconnecting(partial(_publish, access, job, ending.outcome))
-    return ending
+    while True:
+        with run_child(work, threads) as child:
+            ending = _watch(access.backend, job, child)
+            try:
+                if isinstance(ending, Finished):
+                    _reconnecting(partial(_publish, access, job, ending.outcome))
+            except OutdatedError as outdated:
+                work = replace(work, inputs=outdated.inputs)
+            else:
+                return ending
 
 
 def _prepare(access: Access, job: Job, scratch: Path) -> tuple[Work, int]:
     """The work, and its share of the cores: a lone job gets them all."""
     with access.read() as scope:
         inputs = scope.session.get_one(Job, job.id).inputs
-        work = Work(job.kind, job.options, inputs, load_catalog(scope, job.tables), scratch)
+        work = Work(
+            job.kind,
+            job.options,
+            inputs,
+            load_catalog(scope, job.tables),
+            scratch,
+            HANDLERS[job.kind].truth(scope, job),
+        )
         running = jobs.running_count(scope.session)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return work, max((cores or 1) // max(running, 1), 1)

@@ -84,7 +84,7 @@ def test_a_taken_port_is_one_line(tmp_path, service):
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
-        ("app.api.main", {"sklearn", "scipy"}),
+        ("app.api.main", {"sklearn"}),
         ("app.client", {"numpy", "sqlalchemy", "fastapi"}),
         ("app.cli.main", {"numpy", "sqlalchemy"}),
     ],

@@ -8,21 +8,21 @@ from app.api.waiting import StartJob
 from app.schemas.blends import BlendRead, BlendRequest, BlendSummary
 from app.schemas.common import Page
 from app.schemas.jobs import JobRead
-from app.schemas.probes import FeatureProbes
+from app.schemas.probes import ProbeRequest
 from app.services import blends, probes
 
 router = new_router("Probes and blends")
 
 
 @router.post("/probes", status_code=202)
-async def make_probes(body: FeatureProbes, start: StartJob) -> JobRead:
+async def make_probes(body: Annotated[ProbeRequest, Body()], start: StartJob) -> JobRead:
     """A job. Its result lists the `submissions`, and has the path of their `zip`."""
     return await start(lambda scope: probes.enqueue(scope, body))
 
 
 @router.post("/blends", status_code=202)
 async def make_blend(
-    body: Annotated[BlendRequest, Body(examples=[{"method": "curve_50"}])], start: StartJob
+    body: Annotated[BlendRequest, Body(examples=[{"method": "posterior"}])], start: StartJob
 ) -> JobRead:
     """A job. Its result names the `blend` and its `submission`."""
     return await start(lambda scope: blends.enqueue(scope, body))

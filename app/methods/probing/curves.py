@@ -15,11 +15,11 @@ FITTED_RANGE = 0.18
 Curve = Callable[[Floats], Floats]
 
 
-def _guarded(curve: Curve) -> Curve:
+def guarded(curve: Curve, limit: float = FITTED_RANGE) -> Curve:
     """Continue a curve with slope 1 outside its range, where it could turn and change sign."""
 
     def continued(raw: Floats) -> Floats:
-        inside = np.clip(raw, -FITTED_RANGE, FITTED_RANGE)
+        inside = np.clip(raw, -limit, limit)
         return curve(inside) + (raw - inside)
 
     return continued
@@ -34,18 +34,18 @@ def cap(raw: Floats, threshold: float) -> Floats:
     return np.where(np.abs(raw) < threshold, 0.0, raw)
 
 
-@_guarded
+@guarded
 def curve_300(raw: Floats) -> Floats:
     gate = _logistic(0.0750590053462814 + 339.425848223982 * raw**2)
     return 1.05780402210757 * raw * gate - 0.000308402162785152
 
 
-@_guarded
+@guarded
 def curve_50(raw: Floats) -> Floats:
     cubic = 0.0320794465661013 + 1.38501844798023 * raw - 9.51464300036321 * raw**3
     return cubic - 0.0654557703259389 * _logistic(85.9772069321308 * raw)
 
 
-@_guarded
+@guarded
 def curve_50_late(raw: Floats) -> Floats:
     return raw - raw / (0.885812581588299 + 1189.09418473067 * raw**2)

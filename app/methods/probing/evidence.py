@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from app.methods.arrays import Floats
+from app.methods.arrays import Floats, Mask
 from app.methods.probing.features import Features
 from app.methods.probing.shrinkage import expected_effects
 from app.methods.scoring.auc import column_aucs
@@ -28,27 +28,32 @@ class Evidence:
         """The training rows' share of all the rows that the AUCs were measured on."""
         return len(self.train_labels) / (len(self.train_labels) + self.public_rows)
 
+    @property
+    def probed(self) -> Mask:
+        return ~np.isnan(self.public_auc)
+
     def raw_coefficients(self, train_weight: float) -> Floats:
         """`w * train AUC + (1 - w) * public AUC - 1/2` for each probed feature.
 
         An unprobed feature has only its noisier train AUC, so it gets the effect that is expected
         given that AUC and the spread of effects among all the features.
         """
-        from_train = self.train_auc - 0.5
         if train_weight == 1:
-            return from_train
-        probed = ~np.isnan(self.public_auc)
-        raw = train_weight * from_train + (1 - train_weight) * (self.public_auc - 0.5)
-        if train_weight == 0:
-            return np.where(probed, raw, 0.0)
+            return self.train_auc - 0.5
+        unprobed = self.expected_effects(train_weight) if train_weight else 0.0
+        return np.where(self.probed, self._observed(train_weight), unprobed)
 
-        train_variance = self._chance_variance(len(self.train_labels))
-        public_variance = self._chance_variance(self.public_rows)
-        raw_variance = train_weight**2 * train_variance + (1 - train_weight) ** 2 * public_variance
-        expected = expected_effects(
-            np.where(probed, raw, from_train), np.where(probed, raw_variance, train_variance)
+    def expected_effects(self, train_weight: float) -> Floats:
+        """Each feature's posterior mean of AUC minus one half, given its own AUCs."""
+        train, public = (
+            self._chance_variance(rows) for rows in (len(self.train_labels), self.public_rows or 1)
         )
-        return np.where(probed, raw, expected)
+        blended = train_weight**2 * train + (1 - train_weight) ** 2 * public
+        return expected_effects(self._observed(train_weight), np.where(self.probed, blended, train))
+
+    def _observed(self, train_weight: float) -> Floats:
+        blended = train_weight * self.train_auc + (1 - train_weight) * self.public_auc
+        return np.where(self.probed, blended, self.train_auc) - 0.5
 
     def _chance_variance(self, rows: float) -> float:
         """The variance of a useless feature's AUC on so many rows."""

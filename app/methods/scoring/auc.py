@@ -22,6 +22,20 @@ def column_aucs(truth: Floats, matrix: Floats) -> Floats:
     return np.array([auc(truth, column) for column in matrix.T])
 
 
+def centred_ranks(values: Floats) -> Floats:
+    """The share of values below each, with ties counting half, minus one half.
+
+    >>> centred_ranks(np.array([7, 3, 7, 9]))
+    array([ 0.   , -0.375,  0.   ,  0.375])
+    """
+    order, ranks = np.argsort(values), np.empty(len(values))
+    ordered = values[order]
+    edges = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True])
+    middles = (edges[:-1] + edges[1:]) / (2 * len(values)) - 0.5
+    ranks[order] = middles if len(middles) == len(values) else np.repeat(middles, np.diff(edges))
+    return ranks
+
+
 def delong_influence(truth: Floats, predictions: Floats) -> Floats:
     """Each row's centred share of correctly ordered pairs, over its class's share of rows."""
     order = np.argsort(predictions)

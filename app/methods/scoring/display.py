@@ -9,6 +9,16 @@ Rounding = Literal["truncate", "round"]
 _GUARD_DIGITS = 8
 
 
+def score_interval(shown: float, decimals: int, rounding: str) -> tuple[float, float]:
+    """The centre and the width of the scores that a board would show as this one.
+
+    >>> score_interval(0.5, 1, "truncate")
+    (0.55, 0.1)
+    """
+    width = 10.0**-decimals
+    return shown + width / 2 * (rounding == "truncate"), width
+
+
 def shown_score(score: float, decimals: int, rounding: Rounding) -> float:
     """Exact decimal arithmetic: in binary, 0.009 * 1e5 falls just short of 900.
 

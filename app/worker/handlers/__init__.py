@@ -3,7 +3,24 @@
 from typing import Any
 
 from app.worker.handlers.blend import BLEND
+from app.worker.handlers.derived_files import ADJUSTMENT, QUIZ
+from app.worker.handlers.feature_probes import FEATURE_PROBES
+from app.worker.handlers.fixed_probes import CONSTANT_PROBES, ROW_SUM_PROBE
+from app.worker.handlers.forecasts import FORECAST, RECOMMENDATION
 from app.worker.handlers.handler import Handler
-from app.worker.handlers.probes import PROBES
+from app.worker.handlers.planned_probes import PLANNED_PROBES
+from app.worker.handlers.rehearsal import REHEARSAL, SIMULATION
 
-HANDLERS: dict[str, Handler[Any]] = {"probes": PROBES, "blend": BLEND}
+HANDLERS: dict[str, Handler[Any]] = {
+    "feature_probes": FEATURE_PROBES,
+    "planned_probes": PLANNED_PROBES,
+    "constant_probes": CONSTANT_PROBES,
+    "row_sum_probes": ROW_SUM_PROBE,
+    "blend": BLEND,
+    "forecast": FORECAST,
+    "recommendation": RECOMMENDATION,
+    "adjustment": ADJUSTMENT,
+    "quiz": QUIZ,
+    "simulation": SIMULATION,
+    "rehearsal": REHEARSAL,
+}

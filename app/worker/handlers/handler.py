@@ -1,16 +1,20 @@
 """The two halves of a job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 from uuid import uuid4
 
 from app.db.base import Json
-from app.db.models import Job
+from app.db.models import Job, Submission
 from app.methods.arrays import Progress
+from app.methods.probing.rehearsal import Truth
+from app.schemas.submissions import Origin
+from app.services import submissions
 from app.services.backend import Scope
 from app.services.catalog import Catalog
+from app.services.submissions import Draft
 from app.storage import StagedFile, stage
 from app.tables.predictions import Predictions
 
@@ -18,19 +22,43 @@ Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
+class NewFile:
+    staged: StagedFile
+    draft: Draft
+
+
+@dataclass(frozen=True)
 class Work:
-    """All that a computation gets: no database, and no way to the solution."""
+    """All that a computation gets: no database, and no path to the solution."""
 
     kind: str
     options: Json
     inputs: Json
     catalog: Catalog
     scratch: Path
+    truth: Truth | None = None
+    """Only in the admin's rehearsal against the solution."""
 
-    def stage(self, predictions: Predictions) -> StagedFile:
-        path = self.scratch / uuid4().hex
+    def new_file(
+        self,
+        predictions: Predictions,
+        origin: Origin,
+        description: str,
+        parents: Iterable[int] = (),
+        recipe: Json | None = None,
+    ) -> NewFile:
+        path, digest = self.scratch / uuid4().hex, predictions.digest()
         predictions.save(path)
-        return stage(path, predictions.digest())
+        return NewFile(
+            stage(path, digest), Draft(origin, description, digest, None, sorted(parents), recipe)
+        )
+
+
+class OutdatedError(Exception):
+    """`publish` raises it to have the outcome computed again, from these inputs."""
+
+    def __init__(self, inputs: Json) -> None:
+        self.inputs = inputs
 
 
 @dataclass(frozen=True)
@@ -39,3 +67,15 @@ class Handler(Generic[Outcome]):
     """Runs in the child process. It may be killed at any moment, and may run more than once."""
     publish: Callable[[Scope, Job, Outcome], Json]
     """Runs once, in the transaction that marks the job as succeeded. Returns the job's result."""
+    truth: Callable[[Scope, Job], Truth | None] = lambda _scope, _job: None
+
+
+def as_it_is(_scope: Scope, _job: Job, result: Json) -> Json:
+    """For a job that stores nothing but its result."""
+    return result
+
+
+def keep_files(scope: Scope, job: Job, files: Sequence[NewFile]) -> list[Submission]:
+    for file in {file.staged.digest: file for file in files}.values():
+        scope.backend.storage.keep(scope.competition.folder, file.staged)
+    return submissions.add(scope, [file.draft for file in files], tables=job.tables, job=job)

@@ -1,24 +1,35 @@
 """What every blend method takes and gives."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.methods.arrays import Floats
-from app.methods.probing.evidence import Evidence
+from app.methods.arrays import Floats, Progress
+from app.methods.probing.knowledge import Knowledge
 
 
 @dataclass(frozen=True)
 class BlendFit:
-    train_weight: float
-    raw: Floats
-    coefficients: Floats
+    names: Sequence[str]
+    columns: dict[str, Floats]
+    """What is shown for each feature. It always has `coefficient`."""
     predictions: Floats
+    train_weight: float
+    details: dict[str, object] = field(default_factory=dict)
+    """What is shown of the fit as a whole."""
+    contradictions: dict[int, float] = field(default_factory=dict)
+    """The scores that were left out, by position, each with the value that the others imply."""
 
 
 class BlendMethod(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    metrics: ClassVar[Sequence[str]]
+    uses_every_score: ClassVar[bool]
+    """False if it knows only feature probes. Such a method needs at least one."""
 
     method: str
     train_weight: float | None = Field(
@@ -30,4 +41,4 @@ class BlendMethod(BaseModel):
     )
 
     @abstractmethod
-    def fit(self, evidence: Evidence) -> BlendFit: ...
+    def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit: ...

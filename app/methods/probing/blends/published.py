@@ -1,18 +1,23 @@
 """The blends that the winner of "Don't Overfit! II" published."""
 
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from app.methods.arrays import Floats
+from app.methods.arrays import Floats, Progress
 from app.methods.probing import curves
 from app.methods.probing.blends.method import BlendFit, BlendMethod
 from app.methods.probing.evidence import Evidence
+from app.methods.probing.knowledge import Knowledge
 
 
 class AucBlend(BlendMethod):
     """Raw coefficients from each feature's AUCs, then a rule that shrinks the small ones."""
+
+    metrics = ("auc",)
+    uses_every_score = False
 
     standardize: bool = Field(
         default=True, description="False applies the coefficients to the features as they are."
@@ -21,12 +26,27 @@ class AucBlend(BlendMethod):
     def shrink(self, raw: Floats, evidence: Evidence) -> Floats:
         return raw
 
-    def fit(self, evidence: Evidence) -> BlendFit:
-        weight = evidence.row_count_weight if self.train_weight is None else self.train_weight
-        features = evidence.features
+    def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit:
+        return self.apply(knowledge, self.shrink)
+
+    def apply(self, knowledge: Knowledge, shrink: Callable[[Floats, Evidence], Floats]) -> BlendFit:
+        evidence = knowledge.evidence
+        features, weight = evidence.features, self.weight(evidence)
         raw = np.where(features.varying, evidence.raw_coefficients(weight), 0.0)
-        final = np.where(features.varying, self.shrink(raw, evidence), 0.0)
-        return BlendFit(weight, raw, final, features.combine(final, standardize=self.standardize))
+        final = np.where(features.varying, shrink(raw, evidence), 0.0)
+        return BlendFit(
+            names=knowledge.dataset.names,
+            columns={"train_auc": evidence.train_auc, "raw": raw, "coefficient": final},
+            predictions=features.combine(final, standardize=self.standardize),
+            train_weight=weight,
+        )
+
+    def weight(self, evidence: Evidence) -> float:
+        return evidence.row_count_weight if self.train_weight is None else self.train_weight
+
+    def along(self, curve: curves.Curve, raw: Floats, evidence: Evidence) -> Floats:
+        # An unprobed feature's raw coefficient is already shrunk, unless no probe counts.
+        return np.where(evidence.probed | (self.train_weight == 1), curve(raw), raw)
 
 
 class Raw(AucBlend):
@@ -49,9 +69,7 @@ class CurveBlend(AucBlend):
     curve: ClassVar[curves.Curve]
 
     def shrink(self, raw: Floats, evidence: Evidence) -> Floats:
-        # An unprobed feature's raw coefficient is already shrunk, unless no probe counts.
-        already_shrunk = np.isnan(evidence.public_auc) & (self.train_weight != 1)
-        return np.where(already_shrunk, raw, type(self).curve(raw))
+        return self.along(type(self).curve, raw, evidence)
 
 
 class Curve300(CurveBlend):

@@ -7,45 +7,41 @@ import numpy as np
 from app.db.base import Json
 from app.db.models import Job
 from app.methods.arrays import Progress
-from app.methods.probing.features import fill_value
-from app.methods.scoring.auc import auc
+from app.methods.probing.promise import by_promise
 from app.schemas.probes import FeatureProbes
 from app.services import probes
 from app.services.backend import Scope
-from app.services.submission_files import feature_probes
+from app.services.submission_files import feature_probes, feature_recipe
 from app.worker.handlers.handler import Handler, Work
+from app.worker.handlers.knowledge import dataset_of
 
 
 @dataclass(frozen=True)
 class Candidates:
     digests: dict[str, str]
     """By feature, in the order in which they should be handed out."""
+    recipe: Json
     skipped: dict[str, str]
 
 
 def compute(work: Work, progress: Progress) -> Candidates:
     request, catalog = FeatureProbes.model_validate(work.options), work.catalog
-    columns = catalog.feature_columns()
+    columns, recipe = catalog.feature_columns(), feature_recipe(catalog)
     features = request.features or list(columns.train_names)
-    digests, fills = {}, {}
-    skipped = {} if request.features else dict(columns.skipped)
-    for done, probe in enumerate(feature_probes(catalog, features)):
-        feature, values = features[done], probe.columns.to_series().to_numpy()
-        if request.features or np.ptp(values):
-            digests[feature], fills[feature] = probe.digest(), fill_value(values)
+    if request.count:
+        dataset = dataset_of(catalog)
+        order = by_promise(dataset.features.train, dataset.targets, catalog.task.metric)
+        features = [features[index] for index in order]
+
+    digests, skipped = {}, {} if request.features else dict(columns.skipped)
+    files = feature_probes(catalog, [(feature, recipe) for feature in features])
+    for done, (feature, probe) in enumerate(zip(features, files, strict=True)):
+        if request.features or np.ptp(probe.columns.to_series().to_numpy()):
+            digests[feature] = probe.digest()
         else:
             skipped[feature] = "constant in the test rows"
         progress(done / len(features))
-
-    if request.count:
-        train = catalog.table("train")
-        labels, strength = train.truth(), {}
-        matrix = train.matrix([columns.train_names[feature] for feature in digests])
-        for feature, column in zip(digests, matrix.T, strict=True):
-            complete = np.where(np.isfinite(column), column, fills[feature])
-            strength[feature] = abs(auc(labels, complete) - 0.5)
-        digests = dict(sorted(digests.items(), key=lambda pair: -strength[pair[0]]))
-    return Candidates(digests, skipped)
+    return Candidates(digests, recipe, skipped)
 
 
 def publish(scope: Scope, job: Job, candidates: Candidates) -> Json:
@@ -53,14 +49,14 @@ def publish(scope: Scope, job: Job, candidates: Candidates) -> Json:
     request, known = FeatureProbes.model_validate(job.options), probes.probed(scope)
     new = [feature for feature in candidates.digests if feature not in known][: request.count]
     digests = {feature: candidates.digests[feature] for feature in new}
-    known |= probes.add_probes(scope, digests, tables=job.tables, job=job)
+    known |= probes.add_probes(scope, digests, candidates.recipe, tables=job.tables, job=job)
     features = request.features or new
     return {
         "submissions": [known[feature].id for feature in features],
         "features": features,
         "skipped": candidates.skipped,
-        "zip": f"/v1/competitions/{scope.competition.slug}/submissions.zip?job={job.id}",
+        "zip": probes.zip_path(scope, job),
     }
 
 
-PROBES = Handler(compute, publish)
+FEATURE_PROBES = Handler(compute, publish)

@@ -1,0 +1,1 @@
+"""Bayesian inference for a sparse linear model, from training rows and leaderboard scores."""

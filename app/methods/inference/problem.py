@@ -1,0 +1,105 @@
+"""What the inference is given."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.methods.arrays import Floats, Singles
+from app.methods.inference.gaussian import inverse_root
+from app.methods.inference.labels import Additive, Belief, LabelModel, Threshold
+from app.methods.inference.readings import AucReading, LogLossReading, Reading, SquaredErrorReading
+
+READINGS: dict[str, type[Reading]] = {
+    "auc": AucReading,
+    "log_loss": LogLossReading,
+    "rmse": SquaredErrorReading,
+}
+
+
+@dataclass(frozen=True)
+class Files:
+    """Submissions, loaded one at a time when they are needed."""
+
+    load: Callable[[], Iterable[Floats]]
+    foreign: Sequence[bool]
+    """Whether each was made elsewhere, and so may know more than a linear model can."""
+
+    @classmethod
+    def of(cls, files: Sequence[Floats], *, foreign: bool = False) -> "Files":
+        return cls(lambda: files, [foreign] * len(files))
+
+    def __len__(self) -> int:
+        return len(self.foreign)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Public scores. A board shows an interval, and the true score is anywhere in it."""
+
+    files: Files
+    centres: Floats
+    widths: Floats
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Both matrices are standardised, and end with a column of ones."""
+
+    metric: str
+    train: Floats
+    targets: Floats
+    test: Singles
+    public_rows: float
+    score_width: float
+    """The step between the scores that the board can show."""
+
+    @property
+    def is_regression(self) -> bool:
+        return self.metric == "rmse"
+
+    @cached_property
+    def centre(self) -> float:
+        return float(self.targets.mean()) if self.is_regression else 0.0
+
+    @cached_property
+    def scale(self) -> float:
+        return (float(self.targets.std()) or 1.0) if self.is_regression else 1.0
+
+    def label_model(self) -> LabelModel:
+        if self.is_regression:
+            return Additive((self.targets - self.centre) / self.scale)
+        return Threshold(self.targets)
+
+    def reading(self, files: Files) -> Reading:
+        scaled = files.load()
+        if self.is_regression:
+            scaled = ((file - self.centre) / self.scale for file in scaled)
+        return READINGS[self.metric](scaled, len(files), len(self.test))
+
+    def file(self, belief: Belief, nudge: Floats | float = 0) -> Floats:
+        return self.centre + self.scale * READINGS[self.metric].file(belief, nudge)
+
+    def nonlinear_part(self, rows: Singles) -> Singles:
+        """What is left of each row after the best linear fit on the test features."""
+        weights = (rows @ self.test).astype(np.float64) @ self._inverse_gram
+        return rows - weights.astype(np.float32) @ self.test.T
+
+    @cached_property
+    def _inverse_gram(self) -> Floats:
+        gram = (self.test.T @ self.test).astype(np.float64)
+        root = inverse_root(gram + 1e-4 * len(self.test) * np.eye(len(gram)))
+        return root.T @ root
+
+    def measured(self, scores: Floats) -> Floats:
+        """From the board's scale to the readings'."""
+        return np.square(scores / self.scale) if self.is_regression else scores
+
+    def shown(self, measured: Floats) -> Floats:
+        return self.scale * np.sqrt(np.maximum(measured, 0)) if self.is_regression else measured
+
+    def rounding_variance(self, scores: Floats, widths: Floats | float) -> Floats:
+        return (
+            np.square(self.measured(scores + widths / 2) - self.measured(scores - widths / 2)) / 12
+        )

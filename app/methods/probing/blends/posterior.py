@@ -1,0 +1,62 @@
+"""The Bayesian blend."""
+
+from typing import Literal
+
+import numpy as np
+
+from app.methods.arrays import Progress
+from app.methods.inference.fit import fit_posterior
+from app.methods.inference.problem import READINGS
+from app.methods.probing.blends.method import BlendFit, BlendMethod
+from app.methods.probing.knowledge import Knowledge
+from app.methods.scoring.auc import column_aucs
+
+_MATTERS = 0.03
+"""A coefficient of this size explains about a thousandth of the variance."""
+
+
+class Posterior(BlendMethod):
+    """One Bayesian fit to the training rows and to every scored file."""
+
+    metrics = tuple(READINGS)
+    uses_every_score = True
+
+    method: Literal["posterior"]
+
+    def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit:
+        problem, dataset = knowledge.problem, knowledge.dataset
+        posterior = fit_posterior(
+            problem, knowledge.scores, train_weight=self.train_weight, progress=progress
+        )
+        marginals, mean = posterior.propagation.marginals, posterior.gaussian.mean
+        # The marginals are a sweep behind the mean that the file uses.
+        lag = mean[:-1] - marginals.mean
+        columns = {
+            "coefficient": problem.scale * mean[:-1],
+            "low": problem.scale * (marginals.quantile(0.05) + lag),
+            "high": problem.scale * (marginals.quantile(0.95) + lag),
+            "probability": marginals.beyond(_MATTERS),
+        }
+        if not problem.is_regression:
+            columns["train_auc"] = column_aucs(dataset.targets, problem.train[:, :-1])
+        # Features that never vary are not in the design, and are shown with zeros.
+        position = {name: index for index, name in enumerate(dataset.design.names)}
+        names = list(dict.fromkeys([*dataset.names, *position]))
+        rows = [position.get(name, -1) for name in names]
+        rows_used = len(problem.train) + problem.public_rows * bool(knowledge.scored)
+        return BlendFit(
+            names=names,
+            columns={
+                key: np.r_[values, 0.5 * (key == "train_auc")][rows]
+                for key, values in columns.items()
+            },
+            predictions=posterior.predictions(),
+            train_weight=len(problem.train) / rows_used
+            if self.train_weight is None
+            else self.train_weight,
+            details={
+                "intercept": problem.centre + problem.scale * mean[-1],
+                "active_features": float(columns["probability"].sum()),
+            },
+            contradictions=posterior.contradictions(),
+        )

@@ -1,0 +1,46 @@
+"""Turning a feature into a valid submission under each metric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.methods.arrays import Floats
+from app.methods.probing.features import filled
+from app.methods.scoring.metric import Metric
+
+_LOGIT_STEP = 0.5
+_VALUE_STEP = 0.3
+_LARGEST_LOGIT = 10
+
+
+@dataclass(frozen=True)
+class ProbeScale:
+    """Outside AUC, a feature probe is the best constant file, nudged along the feature."""
+
+    centre: float
+    step: float
+    is_logit: bool
+
+    @classmethod
+    def under(cls, metric: Metric, targets: Floats) -> "ProbeScale | None":
+        """None under AUC, where the column itself will do."""
+        if metric.predicts == "rank":
+            return None
+        mean = float(targets.mean())
+        if metric.predicts == "probability":
+            return cls(float(np.log(mean / (1 - mean))), _LOGIT_STEP, is_logit=True)
+        return cls(mean, _VALUE_STEP * (float(targets.std()) or 1), is_logit=False)
+
+
+def feature_probe(column: Floats, scale: ProbeScale | None) -> Floats:
+    values = filled(column)
+    if scale is None:
+        return values
+    nudge = scale.step * (values - values.mean()) / (values.std() if np.ptp(values) else np.inf)
+    if not scale.is_logit:
+        nudged: Floats = scale.centre + nudge
+        return nudged
+    chances: Floats = 1 / (
+        1 + np.exp(-scale.centre - np.clip(nudge, -_LARGEST_LOGIT, _LARGEST_LOGIT))
+    )
+    return chances

@@ -1,0 +1,87 @@
+"""Class shares from constant files, and moving a file to them."""
+
+import numpy as np
+
+from app.db.models import Submission
+from app.errors import ConflictError, InvalidInputError, quote_some
+from app.methods.probing.class_shares import solve_shares
+from app.methods.scoring.display import score_interval
+from app.methods.scoring.log_loss import CLIP
+from app.queue import Lane
+from app.schemas.inference import Adjustment, PriorsRead
+from app.schemas.jobs import JobRead
+from app.services import jobs, submissions
+from app.services.backend import Scope
+from app.services.catalog import Catalog, load_catalog
+from app.services.evidence import measured_score, require_metric
+from app.services.probabilities import class_columns
+from app.services.submission_files import FileRef
+from app.tables.labels import match_columns
+
+
+def read(scope: Scope) -> PriorsRead:
+    catalog = load_catalog(scope)
+    require_metric(catalog, "Class shares", ["log_loss"], binary=False)
+    classes, rows, intervals, used, unscored = class_columns(catalog), [], [], [], []
+    query = submissions.live(scope, own=True).where(Submission.recipe.is_not(None))
+    for submission in scope.session.scalars(query.order_by(Submission.id)):
+        constant = (submission.recipe or {}).get("constant", {})
+        columns = match_columns(classes, list(constant))
+        if len(columns) < len(classes):
+            continue
+        if score := measured_score(submission):
+            rows.append([constant[columns[name]] for name in classes])
+            intervals.append(score_interval(score.score, score.decimals, score.rounding))
+            used.append(submission.id)
+        elif not submission.held_back:
+            unscored.append(submission.id)
+
+    probes = np.reshape(rows, (-1, len(classes)))
+    probes = np.maximum(probes / probes.sum(axis=1, keepdims=True), CLIP)
+    solved = solve_shares(probes, *np.reshape(intervals, (-1, 2)).T)
+    if solved is None:
+        step = (
+            f"Submit the files {quote_some(unscored)}"
+            if unscored
+            else "Ask for `constant` probes, submit them"
+        )
+        raise ConflictError(
+            f"The shares of {len(classes)} classes need the scores of {len(classes) - 1} different"
+            f" constant files, and {len(used)} so far do not fix them. {step}, and post the scores."
+        )
+    if not solved.consistent:
+        raise ConflictError(
+            f"No class shares give the scores of {quote_some(used)}. Check them for a typo."
+        )
+    return PriorsRead(
+        shares=dict(zip(classes, solved.shares, strict=True)), error=solved.error, submissions=used
+    )
+
+
+def enqueue_adjustment(scope: Scope, submission_id: int, request: Adjustment) -> JobRead:
+    catalog, submission = load_catalog(scope), submissions.find(scope, submission_id, own=True)
+    jobs.require_allowed(scope, catalog)
+    require_metric(catalog, "Class shares", ["log_loss"], binary=False)
+    probed = None if request.shares else read(scope)
+    source = request.source_shares and _in_order(catalog, request.source_shares, "source_shares")
+    if source and min(source) == 0:
+        raise InvalidInputError("`source_shares` must all be above zero.")
+    inputs = {
+        "file": FileRef.model_validate(submission).model_dump(),
+        "shares": _in_order(catalog, probed.shares if probed else request.shares or {}, "shares"),
+        "source": source or None,
+        "probes": probed.submissions if probed else [],
+    }
+    return jobs.enqueue(
+        scope, catalog, kind="adjustment", lane=Lane.QUICK, options=request, inputs=inputs
+    )
+
+
+def _in_order(catalog: Catalog, shares: dict[str, float], field: str) -> list[float]:
+    classes = class_columns(catalog)
+    names = match_columns(classes, list(shares))
+    if not len(names) == len(classes) == len(shares) or not (total := sum(shares.values())):
+        raise InvalidInputError(
+            f"`{field}` needs a share for each of {quote_some(classes)}, and no others."
+        )
+    return [shares[names[name]] / total for name in classes]
