@@ -61,7 +61,7 @@ def covered(game: Rehearsal, seed: int) -> list[list[bool]]:
     direction = features.combine(np.random.default_rng(seed).standard_normal(len(features.mean)))
     files = [
         posterior.predictions(),
-        file_of(replace(knowledge, scored=[], files=Files.of([])), "posterior"),
+        file_of(knowledge, "posterior", train_weight=1),
         knowledge.problem.file(posterior.belief, direction / direction.std()),
     ]
     found, actual = (
@@ -126,17 +126,15 @@ def simulated(seeds: Sequence[int], chart: Path | None) -> None:
         single = stacked(over_seeds(partial(feature_run, world), seeds))
         planned = stacked(over_seeds(partial(planned_run, world, "auc"), seeds))
         rival, best = best_of(single, ("cap", "curve_50")), best_of(single, PUBLISHED)
-        print(f"\n{name}: {world.active_features} active, limit {single['limit'].mean():.4f}")
+        print(f"\n{name}: limit {single['limit'].mean():.4f}; planned gaps are to {rival}")
         for method in (*PUBLISHED, "calibrated", "posterior"):
             gap = mean_and_error(single[method] - single[best], "+")
-            print(f"  300 feature probes, {method}: {single[method].mean():.4f} ({gap} on {best})")
+            print(f"  300 features, {method}: {single[method].mean():.4f} ({gap} on {best})")
         for count, ours, theirs in zip(
             CHECKPOINTS, planned["curve"].T, single["curve"].T, strict=True
         ):
             gap = mean_and_error(ours - single[rival], "+")
-            print(
-                f"  {count} planned: {ours.mean():.4f} ({gap} on {rival}), single {theirs.mean():.4f}"
-            )
+            print(f"  {count}: planned {ours.mean():.4f} ({gap}), single {theirs.mean():.4f}")
         report_coverage(single["coverage"], planned["coverage"])
         panels[name] = (
             planned["curve"].mean(axis=0),

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Union
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Discriminator, Field
 
 from app.methods.probing.blends import BLEND_METHODS, DEFAULT_BLEND
 from app.methods.probing.blends.method import BlendMethod
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
     BlendRequest = Annotated[
         Union[BLEND_METHODS],  # noqa: UP007
-        Field(discriminator="method"),
+        Discriminator("method"),
         BeforeValidator(with_default("method", DEFAULT_BLEND)),
     ]
 

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, model_validator
 
 from app.schemas.common import Name, RequestModel, Seed, example, with_default
 
@@ -54,6 +54,6 @@ class RowSumProbe(RequestModel):
 
 ProbeRequest = Annotated[
     FeatureProbes | PlannedProbes | ConstantProbes | RowSumProbe,
-    Field(discriminator="kind"),
+    Discriminator("kind"),
     BeforeValidator(with_default("kind", "feature")),
 ]

@@ -18,7 +18,7 @@ def enqueue(scope: Scope, method: BlendMethod) -> JobRead:
     catalog = load_catalog(scope)
     jobs.require_allowed(scope, catalog)
     what, train_only = f"`{method.method}` blends", method.train_weight == 1
-    inputs = pin(scope, catalog, what, method.metrics, with_scores=not train_only)
+    inputs = pin(scope, catalog, what, method.metrics, weighs_scores=not train_only)
     if not method.uses_every_score:
         features = require_numeric_features(catalog)
         if not train_only and not any(

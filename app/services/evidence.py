@@ -82,7 +82,7 @@ def pin(
     what: str,
     metrics: Collection[str] = tuple(READINGS),
     *,
-    with_scores: bool = True,
+    weighs_scores: bool = True,
     needs_public_rows: bool = False,
 ) -> Json:
     require_metric(catalog, what, metrics)
@@ -90,12 +90,12 @@ def pin(
     catalog.table("test")
     query = submissions.live(scope, own=True).order_by(Submission.id)
     scored, pending = [], []
-    for submission in scope.session.scalars(query) if with_scores else ():
+    for submission in scope.session.scalars(query):
         if score := measured_score(submission):
             scored.append(score)
         elif submission.origin == "probe":
             pending.append(FileRef.model_validate(submission))
-    if scored or needs_public_rows:
+    if (scored and weighs_scores) or needs_public_rows:
         require_public_rows(catalog)
     if len(scored) > MOST_SCORED_FILES:
         raise InvalidInputError(

@@ -99,9 +99,8 @@ def enqueue_rehearsal(scope: Scope, request: RehearsalRequest) -> JobRead:
     require_metric(catalog, "These rehearsals", metrics)
     inputs = None
     if not request.world:
-        with_scores = request.against == "simulation"
-        inputs = pin(scope, catalog, "Rehearsals", with_scores=with_scores, needs_public_rows=True)
-        if with_scores or request.strategy == "feature":
+        inputs = pin(scope, catalog, "Rehearsals", needs_public_rows=True)
+        if request.strategy == "feature":
             require_numeric_features(catalog)
 
     defaults = {

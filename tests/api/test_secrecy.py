@@ -25,6 +25,7 @@ FILES = [{"id": IDS, "target": FEATURES["a"] + weight * FEATURES["b"]} for weigh
 BODIES = {
     "make_probes": {"kind": "feature", "features": ["a"]},
     "make_blend": {"method": "raw"},
+    "rehearse": {"against": "solution", "probes": 1},
     "choose_finals": {"submissions": []},
 }
 # Tokens, times and ids differ from run to run. Scores have a point, so they are kept.

@@ -54,6 +54,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_only_its_submission(tmp_path):
     }
     assert private.keys() >= {"train only", "raw", "cap", "curve_300", "curve_50", "curve_50_late"}
     assert private["curve_50"] > private["train only"] + 0.1
+    assert private["posterior, planned probes"] > private["curve_50"] - 0.01
     assert pl.read_csv(folder / "submission-2.csv").shape == (19_750, 2)
     assert {path.name for path in folder.iterdir()} == {*own_files, "submission-2.csv"}
     assert (folder / "submission.csv").read_text() == own_files["submission.csv"]

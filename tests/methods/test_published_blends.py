@@ -46,7 +46,7 @@ def test_unprobed_features_help_more_than_if_dropped_or_taken_at_face_value(meth
         simulation = simulate(World(test_rows=10_000, public_fraction=0.2), seed)
         probed, private = np.arange(300) < 100, ~simulation.public
         evidence = evidence_of(simulation, probed)
-        ours = method.fit(evidence).coefficients
+        ours = method.shrink(evidence.raw_coefficients(evidence.row_count_weight), evidence)
         rivals = np.where(probed, ours, 0), np.where(probed, ours, evidence.train_auc - 0.5)
         scores.append(
             [

@@ -7,7 +7,7 @@ the others'. That is all that least squares needs.
 import numpy as np
 
 from app.methods.arrays import Floats
-from app.methods.probing.shrinkage import expected_effects
+from app.methods.probing.shrinkage import shrink
 
 _NO_DIFFERENCE = 1e-12
 
@@ -32,6 +32,6 @@ def quiz_weights(files: Floats, centres: Floats, widths: Floats, public_rows: fl
     from_rounding = rounding @ whiten**2 + rounding[best] * whiten.sum(axis=0) ** 2
     observed, noise = products @ whiten, 1 / public_rows + luck + from_rounding
 
-    weights = whiten @ expected_effects(observed, noise) if kept.any() else np.zeros(len(files))
+    weights = whiten @ shrink(observed, noise).mean if kept.any() else np.zeros(len(files))
     weights[best] += 1 - weights.sum()
     return weights

@@ -4,74 +4,20 @@ A score is not quite linear in the coefficients, so the fit goes in rounds. Each
 about the posterior so far, and then sweeps.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from app.methods.arrays import Floats, Mask, Progress
-from app.methods.inference.gaussian import Gaussian, Observations, inverse_root
-from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE, Belief
-from app.methods.inference.measurements import Gauge, Measurements
+from app.methods.inference.contradictions import surprises, without_contradictions
+from app.methods.inference.gaussian import Observations
+from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE
+from app.methods.inference.measurements import Gauge
+from app.methods.inference.posterior import Posterior, whitener
 from app.methods.inference.problem import Problem, Scores
 from app.methods.inference.propagation import Propagation
 
 _FIRST_SWEEPS = 3
-_ROUNDS = 4
+_ROUNDS, _MOST_ROUNDS = 4, 12
 _SWEEPS = 5
-_CONTRADICTION = 5.5
-_MOST_CONTRADICTIONS = 5
-_SCORES_FOR_A_SCALE = 20
-
-
-@dataclass(frozen=True)
-class Posterior:
-    problem: Problem
-    propagation: Propagation
-    belief: Belief
-    gauge: Gauge
-    measurements: Measurements
-    noise: Floats
-    trusted: Mask
-    residuals: Floats
-    """What each score exceeds its expected value by."""
-    whiten: Floats
-    """It turns the trusted scores into ones with independent noise of variance 1."""
-
-    @property
-    def gaussian(self) -> Gaussian:
-        return self.propagation.gaussian
-
-    def predictions(self) -> Floats:
-        return self.problem.file(self.belief)
-
-    def contradictions(self) -> dict[int, float]:
-        """The scores that were left out, by position, each with the value that the others imply."""
-        implied = (
-            self.measurements.expected + self.noise @ self.whiten.T @ self.whiten @ self.residuals
-        )
-        return {
-            int(at): float(self.problem.shown(implied)[at]) for at in np.flatnonzero(~self.trusted)
-        }
-
-    def observations(self) -> Observations:
-        """The trusted scores, to first order about the posterior mean."""
-        rows = self.whiten @ self.measurements.slopes
-        return Observations(rows, self.whiten @ self.residuals + rows @ self.gaussian.mean)
-
-    def surprises(self) -> Floats:
-        """How many deviations each trusted score lies from what all else predicts for it."""
-        lenient, slopes = self.propagation.lenient(self.observations()), self.measurements.slopes
-        precision = self.whiten.T @ self.whiten
-        residuals = self.residuals - slopes @ (lenient.mean - self.gaussian.mean)
-        sharpness = precision.diagonal() - lenient.row_variances(precision @ slopes)
-        surprises: Floats = precision @ residuals / np.sqrt(np.maximum(sharpness, 1e-9))
-        return surprises
-
-
-def whitener(noise: Floats, trusted: Mask) -> Floats:
-    whiten = np.zeros((trusted.sum(), len(trusted)))
-    whiten[:, trusted] = inverse_root(noise[np.ix_(trusted, trusted)])
-    return whiten
 
 
 def fit_posterior(
@@ -83,19 +29,9 @@ def fit_posterior(
 ) -> Posterior:
     """A score that contradicts all else is left out, and the fit is made again without it."""
     gauge, powers = Gauge(problem, scores.files), _powers(problem, train_weight)
-    trusted = np.ones(len(scores.files), dtype=bool)
-    for _ in range(_MOST_CONTRADICTIONS):
-        posterior = _fit(problem, scores, gauge, trusted, powers, progress)
-        surprises = np.abs(posterior.surprises())
-        # Where the model is rough, every score surprises, and only one that stands out is suspect.
-        usual = (
-            np.median(surprises[trusted]) / 0.6745 if trusted.sum() >= _SCORES_FOR_A_SCALE else 1
-        )
-        if not trusted.any() or surprises.max() < _CONTRADICTION * max(usual, 1):
-            return posterior
-        trusted = trusted & (np.arange(len(trusted)) != surprises.argmax())
-        del posterior  # Its matrices are large.
-    return _fit(problem, scores, gauge, trusted, powers, progress)
+    return without_contradictions(
+        lambda trusted: _fit(problem, scores, gauge, trusted, powers, progress), len(scores.files)
+    )
 
 
 def _powers(problem: Problem, train_weight: float | None) -> tuple[float, float]:
@@ -113,7 +49,7 @@ def _fit(
     trusted: Mask,
     powers: tuple[float, float],
     progress: Progress,
-) -> Posterior:
+) -> tuple[Posterior, Floats]:
     train_power, score_power = powers
     propagation = Propagation(problem.train, problem.test, problem.label_model(), train_power)
     seen = problem.measured(scores.centres)
@@ -130,16 +66,34 @@ def _fit(
         noise = measurements.noise(rounding) / score_power
         residuals, whiten = seen - measurements.expected, whitener(noise, trusted)
         return Posterior(
-            problem, propagation, belief, gauge, measurements, noise, trusted, residuals, whiten
+            problem,
+            propagation,
+            propagation.gaussian.mean,
+            belief,
+            gauge,
+            measurements,
+            noise,
+            trusted,
+            residuals,
+            whiten,
         )
 
-    for done in range(_ROUNDS + 1):
-        if done and trusted.any():
-            _observe(expanded(), blind)
+    done = 0
+    while True:
         for _ in range(_SWEEPS if done else _FIRST_SWEEPS):
             propagation.sweep()
-        progress((done + 1) / (_ROUNDS + 2))
-    return expanded()
+        posterior = expanded()
+        if not done:
+            at_first = surprises(posterior, propagation.given(posterior.observations()))
+        progress(min((done + 1) / (_ROUNDS + 2), 1))
+        misfit = np.square(posterior.whiten @ posterior.residuals)
+        settled = misfit.sum() <= len(misfit) + 2 * np.sqrt(len(misfit))
+        if done >= (_ROUNDS if settled else _MOST_ROUNDS):
+            return posterior, at_first
+        if trusted.any():
+            _observe(posterior, blind)
+        done += 1
+        del posterior  # Its matrices are large.
 
 
 def _observe(posterior: Posterior, blind: Floats) -> None:
@@ -150,7 +104,7 @@ def _observe(posterior: Posterior, blind: Floats) -> None:
     stays in the residuals is set to what it would be under noise that does not depend on the fit.
     """
     propagation, known = posterior.propagation, posterior.measurements
-    expanded_at, plain = propagation.gaussian.mean, posterior.observations()
+    plain = posterior.observations()
     propagation.observe(plain)
     gaussian = propagation.gaussian
     fitted = known.slopes[:, :-1] @ gaussian.mean[:-1]
@@ -161,7 +115,7 @@ def _observe(posterior: Posterior, blind: Floats) -> None:
     correction = (blind_share - share) * posterior.whiten @ fitted
     propagation.observe(Observations(plain.rows, plain.values - correction))
 
-    left = posterior.residuals - known.slopes @ (propagation.gaussian.mean - expanded_at)
+    left = posterior.residuals - known.slopes @ (propagation.gaussian.mean - posterior.expanded_at)
     drift = (posterior.whiten @ known.drift) @ (posterior.whiten @ left)
     belief = posterior.belief
     propagation.labels.set_total(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.methods.arrays import Floats
-from app.methods.inference.fit import Posterior
 from app.methods.inference.measurements import Gauge, Measurements
+from app.methods.inference.posterior import Posterior
 from app.methods.inference.problem import Files
 from app.methods.scoring import METRICS
 

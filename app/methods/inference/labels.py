@@ -11,7 +11,8 @@ from app.methods.arrays import Floats
 FIRST_SIGNAL_VARIANCE = 0.6
 
 _TINY = 1e-9
-_LEAST_NOISE = 0.01
+_LEAST_NOISE = 0.04
+_FAR = 3
 _DAMPING = 0.7
 
 
@@ -30,6 +31,8 @@ class Belief:
     """The slope of the mean by `unexplained`."""
     drift: float
     """The deviation of the error in `unexplained`."""
+    share: Floats
+    """Half the slope of the explained variance by each row's signal, times the rows."""
 
 
 class LabelModel(ABC):
@@ -40,6 +43,11 @@ class LabelModel(ABC):
 
     intercept = 0.0
     noise = 1 - FIRST_SIGNAL_VARIANCE
+
+    def felt(self, signal: Floats) -> Floats:
+        """The signal as far as it bears on the targets, less its mean."""
+        felt: Floats = signal - signal.mean()
+        return felt
 
     @abstractmethod
     def belief(self, signal: Floats, doubt: float) -> Belief:
@@ -73,6 +81,10 @@ class Threshold(LabelModel):
         ones = np.ones(len(labels))
         self._precision, self._shift = self._matched(self.intercept * ones, (1 - self.noise) * ones)
 
+    def felt(self, signal: Floats) -> Floats:
+        """A label cannot be more than certain, so a long tail must not set the scale."""
+        return super().felt(np.clip(signal - self.intercept, -_FAR, _FAR))
+
     def belief(self, signal: Floats, doubt: float) -> Belief:
         unexplained = self.noise + doubt
         scale = np.sqrt(unexplained)
@@ -80,13 +92,24 @@ class Threshold(LabelModel):
         mean = np.clip(ndtr(standard), _TINY, 1 - _TINY)
         slope = np.exp(-(standard**2) / 2) / (np.sqrt(2 * np.pi) * scale)
         bend = -slope * standard / (2 * scale)
-        return Belief(signal, unexplained, mean, mean * (1 - mean), slope, bend, 0)
+        return Belief(
+            signal,
+            unexplained,
+            mean,
+            mean * (1 - mean),
+            slope,
+            bend,
+            0,
+            self.felt(signal) * (np.abs(signal - self.intercept) < _FAR),
+        )
 
     def factors(self) -> tuple[Floats, Floats]:
         return self._precision, self._shift / self._precision
 
     def learn(self, mean: Floats, variance: Floats, signal_variance: float, power: float) -> None:
-        self.noise = max(self.noise / (self.noise + signal_variance), _LEAST_NOISE)
+        self.noise = max(
+            self.noise / (self.noise + signal_variance), _LEAST_NOISE * signal_variance
+        )
         without = np.maximum(1 / variance - power * self._precision, 1e-4)
         precision, shift = self._matched(
             (mean / variance - power * self._shift) / without, 1 / without
@@ -121,7 +144,16 @@ class Additive(LabelModel):
         if self._total is not None:
             unexplained = max(self._total - signal.var(), unexplained / 10)
         drift = 2 * (unexplained + doubt) * np.sqrt(2 / len(self._targets))
-        return Belief(signal, unexplained, signal, unexplained * ones, ones, 0 * ones, drift)
+        return Belief(
+            signal,
+            unexplained,
+            signal,
+            unexplained * ones,
+            ones,
+            0 * ones,
+            drift,
+            self.felt(signal),
+        )
 
     def factors(self) -> tuple[Floats, Floats]:
         return np.full(len(self._targets), 1 / self.noise), self._targets

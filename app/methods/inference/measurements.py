@@ -90,7 +90,7 @@ class Gauge:
         labels = lever * (belief.slope / total).astype(np.float32)
         slopes = (labels @ problem.test).astype(np.float64)
         # The total variance is fixed, so what the signal explains is taken from the unexplained.
-        centred = ((belief.signal - belief.signal.mean()) / total).astype(np.float32)
+        centred = (belief.share / total).astype(np.float32)
         slopes -= 2 * np.outer(expansion.drift, centred @ problem.test)
 
         np.multiply(lever, np.sqrt(belief.variance / (total * rows)).astype(np.float32), out=labels)

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from app.methods.arrays import Floats, Integers, Singles
-from app.methods.inference.fit import Posterior, whitener
 from app.methods.inference.gaussian import Gaussian, Observations
 from app.methods.inference.measurements import Gauge, Measurements
+from app.methods.inference.posterior import Posterior, whitener
 from app.methods.inference.problem import READINGS, Files
 
 _MOST_FEATURES = 400

@@ -49,7 +49,7 @@ class Propagation:
         self.labels.learn(
             self._train @ gaussian.mean,
             gaussian.row_variances(self._train),
-            float(self.signal().var()) + self.doubt(),
+            float(self.labels.felt(self.signal()).var()) + self.doubt(),
             self._power,
         )
         self._from_train = self._train_observations()

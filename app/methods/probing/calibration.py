@@ -6,6 +6,7 @@ and adjust both until the simulated AUCs resemble the real ones. Here a grid is 
 
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -18,13 +19,22 @@ from app.methods.probing.simulation import World
 from app.methods.scoring.auc import auc, centred_ranks
 
 _ACTIVE = (3, 6, 12, 20, 32, 50, 80, 130, 200, 300, 600, 1500)
-_STRENGTHS = (0.7, 0.85, 1.0, 1.15, 1.3)
-_REPEATS = 3
+_STRENGTHS = (0.8, 0.9, 1.0, 1.1, 1.2)
+_REPEATS = 20
 _WORLDS_KEPT = 5
 _RANKS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 _MOST_CELLS = 2_000_000
+_PARSIMONY = 2
+_SLACK = 0.002
+"""No world is expected to match a statistic more closely than this."""
 _SAME_FILE = 0.999
 DIAGNOSTICS = ("row_sum", "train_weights", "public_weights")
+
+
+class Sample(NamedTuple):
+    values: Floats
+    ranks: Floats
+    noise: Floats
 
 
 @dataclass(frozen=True)
@@ -61,20 +71,30 @@ class Calibration:
 def calibrate(knowledge: Knowledge, seed: int, progress: Progress) -> Calibration:
     evidence = knowledge.evidence
     observed = _observed(knowledge)
-    effects = evidence.expected_effects(evidence.row_count_weight) * evidence.features.varying
+    mean, size = evidence.effects(evidence.row_count_weight)
+    effects = np.copysign(size, mean) * evidence.features.varying
     simulator = _Simulator(evidence, seed)
     sizes = sorted({min(active, len(effects)) for active in (*_ACTIVE, len(effects))})
     worlds = [simulator.correlations(effects, *cell) for cell in product(sizes, _STRENGTHS)]
-    draws = []
-    for correlations in worlds:
-        draws.append([simulator.draw(correlations, repeat) for repeat in range(_REPEATS)])
-        progress(len(draws) / len(worlds))
+    draws: list[list[Draw]] = [[] for _ in worlds]
+    for repeat in range(_REPEATS):
+        # All worlds share each sample of features and noise, so they differ only by design.
+        samples = simulator.samples()
+        for correlations, own in zip(worlds, draws, strict=True):
+            own.append(simulator.draw(correlations, samples))
+        progress((repeat + 1) / _REPEATS)
 
     table = np.array(
-        [[[draw.statistics[name] for name in observed] for draw in each] for each in draws]
+        [[[draw.statistics[name] for name in observed] for draw in own] for own in draws]
     )
-    spread = np.sqrt(table.var(axis=1, ddof=1).mean(axis=0)) + 1e-3
-    distances = np.square((table.mean(axis=1) - list(observed.values())) / spread).sum(axis=1)
+    # The statistics rise and fall together, so one lucky training set must not count several times.
+    scatter = (table - table.mean(axis=1, keepdims=True)).reshape(-1, len(observed))
+    covariance = scatter.T @ scatter / len(scatter)
+    covariance += np.diag(0.1 * covariance.diagonal() + _SLACK**2)
+    gaps = table.mean(axis=1) - list(observed.values())
+    distances = np.einsum("ij,ji->i", gaps, np.linalg.solve(covariance, gaps.T))
+    # Tiny effects cannot be told from none, so of worlds that fit alike the sparser wins.
+    distances += _PARSIMONY * np.log([np.count_nonzero(world) for world in worlds])
     best, *others = np.argsort(distances)[:_WORLDS_KEPT]
     return Calibration(
         world=simulator.world(worlds[best]),
@@ -159,8 +179,6 @@ def _ranks(values: Floats) -> Floats:
 
 
 class _Simulator:
-    """All worlds reuse a few draws of features and noise, so they differ only by design."""
-
     def __init__(self, evidence: Evidence, seed: int) -> None:
         self._evidence, self._share = evidence, float(evidence.train_labels.mean())
         features = len(evidence.train_auc)
@@ -169,21 +187,19 @@ class _Simulator:
             min(len(evidence.train_labels), most),
             min(max(round(evidence.public_rows), 20), most),
         )
-        random = np.random.default_rng(seed)
-        self._samples = [
-            [self._sample(rows, features, random) for rows in self._rows] for _ in range(_REPEATS)
-        ]
+        self._random = np.random.default_rng(seed)
         # The AUC of a weak feature exceeds one half by this many times its latent correlation.
         density = np.exp(-(ndtri(self._share) ** 2) / 2) / np.sqrt(2 * np.pi)
         self._slope = density / (2 * np.sqrt(np.pi) * self._share * (1 - self._share))
 
-    @staticmethod
-    def _sample(
-        rows: int, features: int, random: np.random.Generator
-    ) -> tuple[Floats, Floats, Floats]:
-        values = random.standard_normal((rows, features))
-        ranks = np.apply_along_axis(centred_ranks, 0, values)
-        return values, ranks, random.standard_normal(rows)
+    def samples(self) -> list[Sample]:
+        """For the training rows and for the public ones."""
+        samples = []
+        for rows in self._rows:
+            values = self._random.standard_normal((len(self._evidence.train_auc), rows))
+            ranks = np.array(list(map(centred_ranks, values)))
+            samples.append(Sample(values.T, ranks.T, self._random.standard_normal(rows)))
+        return samples
 
     def correlations(self, effects: Floats, active: int, strength: float) -> Floats:
         """With the latent value: the largest effects, scaled, and zero for the rest."""
@@ -192,9 +208,9 @@ class _Simulator:
         correlations[kept] = strength * effects[kept] / self._slope + 1e-9
         return correlations / max(float(np.linalg.norm(correlations)) / 0.995, 1)
 
-    def draw(self, correlations: Floats, repeat: int) -> Draw:
+    def draw(self, correlations: Floats, samples: list[Sample]) -> Draw:
         labels, aucs = [], []
-        for values, ranks, noise in self._samples[repeat]:
+        for values, ranks, noise in samples:
             latent = values @ correlations + np.sqrt(1 - correlations @ correlations) * noise
             label = (latent > np.quantile(latent, 1 - self._share)).astype(np.float64)
             labels.append(label)
@@ -203,7 +219,7 @@ class _Simulator:
         statistics = _spread_statistics(aucs[0], aucs[1], probed)
         for name, weights in _diagnostic_weights(aucs[0], aucs[1], probed).items():
             for part, label, (values, _, _) in zip(
-                ("train", "public"), labels, self._samples[repeat], strict=True
+                ("train", "public"), labels, samples, strict=True
             ):
                 statistics[f"{name}_{part}"] = auc(label, values @ weights)
         return Draw(aucs[0], aucs[1], 0.5 + self._slope * correlations, statistics)

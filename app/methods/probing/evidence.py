@@ -7,7 +7,7 @@ import numpy as np
 
 from app.methods.arrays import Floats, Mask
 from app.methods.probing.features import Features
-from app.methods.probing.shrinkage import expected_effects
+from app.methods.probing.shrinkage import Effects, shrink
 from app.methods.scoring.auc import column_aucs
 
 
@@ -40,16 +40,16 @@ class Evidence:
         """
         if train_weight == 1:
             return self.train_auc - 0.5
-        unprobed = self.expected_effects(train_weight) if train_weight else 0.0
+        unprobed = self.effects(train_weight).mean if train_weight else 0.0
         return np.where(self.probed, self._observed(train_weight), unprobed)
 
-    def expected_effects(self, train_weight: float) -> Floats:
-        """Each feature's posterior mean of AUC minus one half, given its own AUCs."""
+    def effects(self, train_weight: float) -> Effects:
+        """Each feature's posterior for its AUC minus one half, given its own AUCs."""
         train, public = (
             self._chance_variance(rows) for rows in (len(self.train_labels), self.public_rows or 1)
         )
         blended = train_weight**2 * train + (1 - train_weight) ** 2 * public
-        return expected_effects(self._observed(train_weight), np.where(self.probed, blended, train))
+        return shrink(self._observed(train_weight), np.where(self.probed, blended, train))
 
     def _observed(self, train_weight: float) -> Floats:
         blended = train_weight * self.train_auc + (1 - train_weight) * self.public_auc

@@ -47,7 +47,9 @@ def compute(work: Work, progress: Progress) -> Blended:
         },
     }
     parents = [
-        each.file.id for each in pinned.scored if method.uses_every_score or each.file.feature
+        each.file.id
+        for each in pinned.scored
+        if method.train_weight != 1 and (method.uses_every_score or each.file.feature)
     ]
     description = f"{method.method} blend of {len(parents)} scores"
     file = work.new_file(from_vector(catalog, fit.predictions), "blend", description, parents)

@@ -13,7 +13,7 @@ from app.methods.probing.blends.published import AucBlend
 from app.methods.probing.calibration import calibrate
 from app.methods.probing.knowledge import Knowledge
 
-_STEPS = 16
+_STEPS = 28
 _POINTS_SHOWN = 101
 
 

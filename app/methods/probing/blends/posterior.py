@@ -1,12 +1,13 @@
 """The Bayesian blend."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from app.methods.arrays import Progress
 from app.methods.inference.fit import fit_posterior
-from app.methods.inference.problem import READINGS
+from app.methods.inference.problem import READINGS, Files
 from app.methods.probing.blends.method import BlendFit, BlendMethod
 from app.methods.probing.knowledge import Knowledge
 from app.methods.scoring.auc import column_aucs
@@ -25,6 +26,8 @@ class Posterior(BlendMethod):
 
     def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit:
         problem, dataset = knowledge.problem, knowledge.dataset
+        if self.train_weight == 1:
+            knowledge = replace(knowledge, scored=[], files=Files.of([]))
         posterior = fit_posterior(
             problem, knowledge.scores, train_weight=self.train_weight, progress=progress
         )
