@@ -70,8 +70,15 @@ def load_predictions(
     probes = feature_probes(
         catalog, [(file.feature, file.recipe) for file in files if file.feature]
     )
-    for file in files:
-        yield next(probes) if file.feature else Predictions.load(catalog.folder / file.digest)
+    batch = max(
+        _CELLS_PER_READ // catalog.table("test").info.rows // len(catalog.form().columns), 1
+    )
+    for start in range(0, len(files), batch):
+        some = files[start : start + batch]
+        stored = iter(
+            Predictions.load([catalog.folder / file.digest for file in some if not file.feature])
+        )
+        yield from (next(probes if file.feature else stored) for file in some)
 
 
 def render_files(scope: Scope, submissions: Sequence[Submission]) -> Iterator[tuple[str, bytes]]:

@@ -36,8 +36,8 @@ class Predictions:
         return cls(pl.DataFrame({_ONLY_COLUMN: values}))
 
     @classmethod
-    def load(cls, path: Path) -> "Predictions":
-        return cls(pl.read_parquet(path, glob=False))
+    def load(cls, paths: Sequence[Path]) -> list["Predictions"]:
+        return list(map(cls, pl.collect_all(pl.scan_parquet(path, glob=False) for path in paths)))
 
     def save(self, path: Path) -> None:
         self.columns.write_parquet(path, compression="uncompressed", statistics=False)

@@ -86,15 +86,16 @@ def _outlook(posterior: Posterior, pending: Files) -> _Outlook:
     )
 
 
-def _what_counts(posterior: Posterior, changes: Singles, weights: Singles) -> Floats:
-    """The covariance of changes to the signal (rows by changes), over the rows that matter."""
+def _what_counts(posterior: Posterior, changes: Singles, weights: Singles) -> tuple[Floats, Floats]:
+    """The covariance of changes to the signal (rows by changes), and the part that can score."""
     changes = changes * weights[:, None]
     covariance = (changes.T @ changes).astype(np.float64)
-    if posterior.problem.metric == "auc":  # Shifting or stretching the signal changes no rank.
-        idle = np.linalg.qr(np.c_[weights, weights * posterior.belief.signal])[0].astype(np.float32)
-        along = (idle.T @ changes).astype(np.float64)
-        covariance -= along.T @ along
-    return covariance
+    if posterior.problem.metric != "auc":
+        return covariance, covariance
+    # Shifting or stretching the signal changes no rank.
+    idle = np.linalg.qr(np.c_[weights, weights * posterior.belief.signal])[0].astype(np.float32)
+    along = (idle.T @ changes).astype(np.float64)
+    return covariance, covariance - along.T @ along
 
 
 def _directions(
@@ -114,13 +115,8 @@ def _directions(
     picks[chosen, np.arange(size)] = 1
     doubt = outlook.gaussian.times(picks)[chosen]
 
-    stakes = _what_counts(posterior, test, weights)
-    weighted = test * weights[:, None]
-    everything = (
-        problem.public_rows
-        * np.mean(belief.slope**2 / belief.variance)
-        * (weighted.T @ weighted).astype(np.float64)
-    )
+    covariance, stakes = _what_counts(posterior, test, weights)
+    everything = problem.public_rows * np.mean(belief.slope**2 / belief.variance) * covariance
     # All probes share the public rows, so what earlier ones drew from them cannot be drawn again.
     values, vectors = np.linalg.eigh(
         everything - outlook.rows[:, chosen].T @ outlook.rows[:, chosen]
@@ -167,7 +163,7 @@ def _choose(
     slopes = measured.slopes - shared.T @ outlook.rows
     responses = outlook.gaussian.times(slopes.T)
     covariance = noise - shared.T @ shared + slopes @ responses
-    stakes = _what_counts(posterior, problem.test @ responses.astype(np.float32), weights)
+    _, stakes = _what_counts(posterior, problem.test @ responses.astype(np.float32), weights)
 
     chosen, reductions = list[int](), list[float]()
     for _ in range(count):
