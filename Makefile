@@ -26,6 +26,7 @@ format: $(UV)
 bench: $(UV)
 	$(RUN) --group peers python -m benchmarks.probing
 	$(RUN) --group peers python -m benchmarks.scoring
+	$(RUN) --group peers python -m benchmarks.planning
 
 lock: $(UV)
 	$(UV) lock

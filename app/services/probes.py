@@ -67,9 +67,7 @@ def enqueue(scope: Scope, request: ProbeRequest) -> JobRead:
             request = request.model_copy(update={"count": request.count or daily})
         case ConstantProbes():
             require_metric(catalog, "Constant probes", ["log_loss"], binary=False)
-            if len(catalog.form().columns) == 1 and not (
-                catalog.classes() or "sample_submission" in catalog.tables
-            ):
+            if not (catalog.classes() or "sample_submission" in catalog.tables):
                 raise ConflictError(
                     "The classes are not known yet. Upload `train` or `sample_submission`."
                 )

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
+from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -15,6 +16,8 @@ from app.services.backend import Scope
 from app.services.catalog import Catalog, load_catalog
 from app.services.probabilities import from_vector
 from app.tables.predictions import Predictions
+
+File = TypeVar("File")
 
 TOKEN = re.compile(r"ll[0-9a-f]{12}")
 _CELLS_PER_READ = 2_000_000
@@ -56,9 +59,8 @@ def feature_probes(
 ) -> Iterator[Predictions]:
     """From each probe's feature and recipe."""
     test = catalog.table("test")
-    batch = max(_CELLS_PER_READ // test.info.rows, 1)
-    for start in range(0, len(probes), batch):
-        features, recipes = zip(*probes[start : start + batch], strict=True)
+    for some in _batches(catalog, probes):
+        features, recipes = zip(*some, strict=True)
         for column, recipe in zip(test.matrix(features).T, recipes, strict=True):
             scale = ProbeScale(**recipe["scale"]) if recipe["scale"] else None
             yield from_vector(catalog, feature_probe(column, scale))
@@ -70,15 +72,18 @@ def load_predictions(
     probes = feature_probes(
         catalog, [(file.feature, file.recipe) for file in files if file.feature]
     )
-    batch = max(
-        _CELLS_PER_READ // catalog.table("test").info.rows // len(catalog.form().columns), 1
-    )
-    for start in range(0, len(files), batch):
-        some = files[start : start + batch]
+    for some in _batches(catalog, files):
         stored = iter(
             Predictions.load([catalog.folder / file.digest for file in some if not file.feature])
         )
         yield from (next(probes if file.feature else stored) for file in some)
+
+
+def _batches(catalog: Catalog, files: Sequence[File]) -> Iterator[Sequence[File]]:
+    """Reading many at once is quicker, and reading all at once could take any amount of memory."""
+    cells = catalog.table("test").info.rows * len(catalog.form().columns)
+    size = max(_CELLS_PER_READ // cells, 1)
+    return (files[start : start + size] for start in range(0, len(files), size))
 
 
 def render_files(scope: Scope, submissions: Sequence[Submission]) -> Iterator[tuple[str, bytes]]:

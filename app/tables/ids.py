@@ -12,7 +12,9 @@ from app.tables.grid import FAULTS_PER_KIND, Grid
 
 UNKNOWN = -1
 
-_ROUNDED = r"^\d[.,]\d+[eE]\+\d\d$"
+_ROUNDED = r"^\d[.,]\d+(E\+\d\d|e\+(1[5-9]|[2-9]\d))$"
+# R writes 100000 as 1e+05. Unlike a spreadsheet, it drops no digit in doing so.
+_EXACT_EXPONENT = r"^\d(\.\d+)?e\+(0\d|1[0-4])$"
 _ROUNDED_MESSAGE = (
     "{value} is a long id that a spreadsheet has rounded. Export the file again with ids as text."
 )
@@ -54,7 +56,12 @@ def _as_integers(ids: pl.Series) -> Integers | None:
 
 
 def _loosened(ids: pl.Series) -> pl.Series:
-    return ids.str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0+$", "$1")
+    cell = pl.first()
+    spelt_out = pl.when(cell.str.contains(_EXACT_EXPONENT)).then(
+        cell.cast(pl.Float64, strict=False).cast(pl.String)
+    )
+    plain = spelt_out.otherwise(cell).str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0+$", "$1")
+    return ids.to_frame().select(plain).to_series()
 
 
 class IdIndex:

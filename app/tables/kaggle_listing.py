@@ -18,7 +18,10 @@ def history_as_csv(path: Path, source: Source) -> Path:
 
     Dropped lines stay as blank ones, so that line numbers still hold.
     """
-    if not any("fileName" in line for line in islice(lines(path), _PREAMBLE_LINES)):
+    if not any(
+        "fileName" in line and "publicScore" in line
+        for line in islice(lines(path), _PREAMBLE_LINES)
+    ):
         return path
     text = ["\n" if _CHATTER.match(line) else line for line in lines(path)]
     tables = _padded_rows(text) if any(map(_RULE.fullmatch, text)) else _delimited_rows(text)
@@ -29,7 +32,7 @@ def history_as_csv(path: Path, source: Source) -> Path:
     with target.open("w", encoding="utf-8", newline="") as copy:
         writer = csv.writer(copy, lineterminator="\n")
         for row in tables:
-            if "fileName" in row and "status" in row:
+            if "fileName" in row and "publicScore" in row:
                 writer.writerow([] if header else columns)
                 header = row
             elif header and len(row) == len(header):

@@ -109,14 +109,10 @@ def read_predictions(source: Source, form: Form, index: IdIndex) -> Predictions:
 
     file_rows = np.empty(len(positions), dtype=np.uint32)
     file_rows[positions] = np.arange(len(positions), dtype=np.uint32)
-    ordered = pl.DataFrame(
-        {
-            series.name: series.to_numpy().take(file_rows)
-            if series.dtype.is_float()
-            else series.gather(file_rows)
-            for series in values
-        }
-    )
+    if task.metric.predicts == "label":
+        ordered = values[0].gather(file_rows).to_frame()
+    else:
+        ordered = pl.DataFrame({each.name: each.to_numpy().take(file_rows) for each in values})
     ordered.columns = form.columns if len(values) > 1 else [_ONLY_COLUMN]
     return Predictions(
         ordered, [name for name in grid.columns if name not in (id_column, *columns)]

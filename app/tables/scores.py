@@ -57,7 +57,7 @@ class ScoreFile:
 
 def read_scores(source: Source) -> ScoreFile:
     grid = read_grid(source, _FEATURE + _SUBMISSION + _FILE_NAME, rewrite=history_as_csv)
-    if grid.names.find(*_FILE_NAME) and grid.names.find("status"):
+    if grid.names.find(*_FILE_NAME) and grid.names.find("date"):
         return ScoreFile([], list(_history_rows(grid)))
     if not grid.height:
         raise InvalidInputError("The file has a header but no scores.")
@@ -127,7 +127,7 @@ def _history_rows(grid: Grid) -> Iterator[HistoryRow]:
             file_name or "",
             date.replace(tzinfo=UTC),
             description or "",
-            _status(status, line),
+            _status(status, public_score),
             public_score,
             private_score,
             line,
@@ -155,12 +155,9 @@ def _history_dates(grid: Grid) -> list[datetime]:
     return grid.series(values).to_list()
 
 
-def _status(written: str | None, line: int) -> Status:
-    match (written or "").lower().removeprefix("submissionstatus."):
-        case "complete":
-            return "complete"
-        case "error":
-            return "error"
-        case "pending":
-            return "pending"
-    raise refuse(Fault("The status is not complete, pending or error.", line, "status"))
+def _status(written: str | None, score: float | None) -> Status:
+    """A status that is not known must not stop the import."""
+    status = (written or "").lower().removeprefix("submissionstatus.")
+    if status == "complete" or score is not None:
+        return "complete"
+    return "pending" if status == "pending" else "error"

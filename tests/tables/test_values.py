@@ -26,6 +26,7 @@ def test_ids_stay_as_written(table, predictions):
 
 def test_an_id_with_a_point_matches_only_when_no_other_could_be_meant(predictions):
     assert predictions("id,target\n2.0,5\n1.0,4\n", "12") == [4, 5]
+    assert predictions("id,target\n1e+05,5\n1.5e+13,4\n", ["15000000000000", "100000"]) == [4, 5]
     assert predictions("id,target\n1.0,5\n1,4\n", ["1", "1.0"]) == [4, 5]
     with pytest.raises(InvalidInputError, match=r"'1\.00' is not in the test table"):
         predictions("id,target\n1.00,5\n1,4\n", ["1", "1.0"])
