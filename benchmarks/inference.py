@@ -120,9 +120,11 @@ def report_coverage(*coverages: Floats) -> None:
     print(f"  90% intervals cover: public {public:.0%}, private {private:.0%}")
 
 
-def simulated(seeds: Sequence[int], chart: Path | None) -> None:
+def simulated(seeds: Sequence[int], only: Sequence[str] | None, chart: Path | None) -> None:
     panels = {}
-    for name, world in worlds.all_worlds().items():
+    known = worlds.all_worlds()
+    for name in only or known:
+        world = known[name]
         single = stacked(over_seeds(partial(feature_run, world), seeds))
         planned = stacked(over_seeds(partial(planned_run, world, "auc"), seeds))
         rival, best = best_of(single, ("cap", "curve_50")), best_of(single, PUBLISHED)
@@ -172,6 +174,9 @@ def real(seeds: Sequence[int]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=["simulated", "metrics", "real"])
+    parser.add_argument(
+        "--world", action="append", choices=[*worlds.WORLDS, worlds.LIKE_THE_REAL_PROBES]
+    )
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=1000 + secrets.randbelow(10**6))
     parser.add_argument("--chart", type=Path, help="Where to draw the curves, as SVG.")
@@ -179,7 +184,7 @@ def main() -> None:
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     print(f"Seeds {seeds[0]} to {seeds[-1]}")
     parts = {
-        "simulated": partial(simulated, chart=options.chart),
+        "simulated": partial(simulated, only=options.world, chart=options.chart),
         "metrics": other_metrics,
         "real": real,
     }

@@ -164,6 +164,20 @@ def test_a_wide_table_is_fitted_and_planned():
     assert last.private > first.private + 0.04
 
 
+def test_one_row_of_rare_values_does_not_cloud_the_rest():
+    _, drawn = game()
+    rare = np.zeros((5000, 100))
+    rare[0] = 1
+    train, test = np.c_[drawn.train, np.zeros((100, 100))], np.c_[drawn.test, rare]
+    truth = Truth(drawn.test_labels, drawn.public, ~drawn.public)
+    rehearsal = Rehearsal(
+        Dataset.of(train, drawn.train_labels, test), truth, BoardRules("auc", 4, "round")
+    )
+    fit = fitted(rehearsal)
+    expected = forecast(fit, Files.of([fit.predictions()])).private.mean[0]
+    assert expected == pytest.approx(rehearsal.scores(fit.predictions())[1], abs=0.08)
+
+
 def test_calibration_finds_the_sparsity_and_the_noise():
     sparse, dense = (
         calibrate(

@@ -14,6 +14,7 @@ from app.methods.inference.prior import SparsePrior
 _DAMPING = 0.5
 _LEAST_PRIOR_SHARE = 0.02
 _DOUBT_ROWS = 128
+_UNUSUAL = 5
 
 
 class Propagation:
@@ -71,7 +72,9 @@ class Propagation:
         return (self._test @ self.gaussian.mean.astype(np.float32)).astype(np.float64)
 
     def doubt(self) -> float:
-        return float(self.gaussian.row_variances(self._sample).mean())
+        """A usual row's. One with rare values can have thousands of times more."""
+        doubts = self.gaussian.row_variances(self._sample)
+        return float(np.minimum(doubts, _UNUSUAL * np.median(doubts)).mean())
 
     def belief(self) -> Belief:
         return self.labels.belief(self.signal(), self.doubt())
