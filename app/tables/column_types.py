@@ -96,16 +96,18 @@ def _declared_types(grid: Grid) -> dict[str, ColumnType]:
 
 def _example(grid: Grid, column: str) -> str | None:
     """The first cell that is not a gap."""
-    first: str | None = grid.head[grid.key(column)].first()  # type: ignore[assignment]
-    if first and first.lower() not in MISSING:
-        return first
+    for text in grid.head.get_column(grid.key(column)).drop_nulls():
+        if text.lower() not in MISSING:
+            return str(text)
+    if grid.height == grid.head.height:
+        return None
     cell = grid.text(column)
     found = grid.cells.select(cell).filter(~is_missing(cell)).head(1).collect()
     return None if found.is_empty() else str(found.item())
 
 
 def _is_number(text: str) -> bool:
-    return text.lstrip("-").replace(".", "", 1).isdigit()
+    return text.lstrip("-").replace(",", ".").replace(".", "", 1).isdigit()
 
 
 def _head_is_mostly_numbers(grid: Grid, column: str) -> bool:

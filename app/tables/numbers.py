@@ -55,12 +55,12 @@ def read_numbers(grid: Grid, columns: Sequence[str]) -> Numbers:
     if not unusual and chosen != "comma":
         return Numbers(values, [], [])
 
-    votes = {column: _votes(grid, column) for column in unusual}
+    votes = _votes(grid, unusual)
     shown = {mark for mark, _ in votes.values() if mark}
     file_mark = chosen or (shown.pop() if len(shown) == 1 else None)
     if file_mark != "point":
         # Beside decimal commas, a plain-looking 1.250 may be a thousand and more.
-        votes |= {column: _votes(grid, column) for column in columns if column not in votes}
+        votes |= _votes(grid, [column for column in columns if column not in votes])
         shown = {mark for mark, _ in votes.values() if mark}
         file_mark = chosen or (shown.pop() if len(shown) == 1 else None)
 
@@ -99,24 +99,29 @@ def _with_strays(grid: Grid, values: dict[str, pl.Expr]) -> list[str]:
     )
 
 
-def _votes(grid: Grid, column: str) -> tuple[DecimalMark | None, bool]:
-    """The mark that most of a column's telling cells use, and whether any cell fits both."""
-    cell = pl.col("cell")
-    marked = grid.cells.select(cell=grid.text(column)).filter(cell.str.contains("[.,]"))
+def _votes(grid: Grid, columns: Sequence[str]) -> dict[str, tuple[DecimalMark | None, bool]]:
+    """Per column, the mark that most telling cells use, and whether any cell fits both."""
+    if not columns:
+        return {}
+    cell = pl.col("value")
     point, comma = fits(cell, "point"), fits(cell, "comma")
-    points, commas, either = (
-        marked.select(tidy(cell))
-        .select(
+    counted = (
+        grid.cells.select(map(grid.text, columns))
+        .unpivot()
+        .filter(cell.str.contains("[.,]"))
+        .with_columns(tidy(cell))
+        .group_by("variable")
+        .agg(
             points=(point & ~comma).sum(),
             commas=(comma & ~point).sum(),
             either=(point & comma).any(),
         )
-        .collect()
-        .row(0)
     )
-    if not (points or commas):
-        return None, either
-    return "point" if points >= commas else "comma", either
+    found: dict[str, tuple[DecimalMark | None, bool]] = {
+        key: (None if not (points or commas) else "point" if points >= commas else "comma", either)
+        for key, points, commas, either in counted.collect().iter_rows()
+    }
+    return {column: found.get(grid.key(column), (None, False)) for column in columns}
 
 
 def read_finite(
