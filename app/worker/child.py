@@ -51,6 +51,9 @@ Message = Progressed | Finished | Failed | Died
 
 def start_fork_server() -> None:
     """Returns once the server has done its imports, so that the first job is as quick as any."""
+    # A child lives briefly. Letting glibc keep freed arrays spares it most of its page faults.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 << 20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(256 << 20))
     _CONTEXT.set_forkserver_preload([__name__, "scipy.optimize"])
     process = _CONTEXT.Process()
     process.start()

@@ -4,6 +4,8 @@ A score is not quite linear in the coefficients, so the fit goes in rounds. Each
 about the posterior so far, and then sweeps.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from app.methods.arrays import Floats, Mask, Progress
@@ -58,7 +60,11 @@ def _fit(
     flat = propagation.labels.belief(
         np.full(len(problem.test), propagation.labels.intercept), FIRST_SIGNAL_VARIANCE
     )
-    blind = whitener(gauge.measure(flat).noise(rounding) / score_power, trusted)
+    beside = ThreadPoolExecutor(1)
+    blind = beside.submit(
+        lambda: whitener(gauge.measure(flat).noise(rounding) / score_power, trusted)
+    )
+    beside.shutdown(wait=False)
 
     def expanded() -> Posterior:
         belief = propagation.belief()
@@ -91,7 +97,7 @@ def _fit(
         if done >= (_ROUNDS if settled else _MOST_ROUNDS):
             return posterior, at_first
         if trusted.any():
-            _observe(posterior, blind)
+            _observe(posterior, blind.result())
         done += 1
         del posterior  # Its matrices are large.
 
