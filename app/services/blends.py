@@ -9,14 +9,12 @@ from app.schemas.common import Page
 from app.schemas.jobs import JobRead
 from app.services import jobs
 from app.services.backend import Scope
-from app.services.catalog import load_catalog
 from app.services.evidence import pin, require_numeric_features
 from app.services.paging import Paging, page
 
 
 def enqueue(scope: Scope, method: BlendMethod) -> JobRead:
-    catalog = load_catalog(scope)
-    jobs.require_allowed(scope, catalog)
+    catalog = jobs.catalog_for_job(scope)
     what, train_only = f"`{method.method}` blends", method.train_weight == 1
     inputs = pin(scope, catalog, what, method.metrics, weighs_scores=not train_only)
     if not method.uses_every_score:

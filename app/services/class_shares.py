@@ -59,8 +59,8 @@ def read(scope: Scope) -> PriorsRead:
 
 
 def enqueue_adjustment(scope: Scope, submission_id: int, request: Adjustment) -> JobRead:
-    catalog, submission = load_catalog(scope), submissions.find(scope, submission_id, own=True)
-    jobs.require_allowed(scope, catalog)
+    submission = submissions.find(scope, submission_id, own=True)
+    catalog = jobs.catalog_for_job(scope)
     require_metric(catalog, "Class shares", ["log_loss"], binary=False)
     probed = None if request.shares else read(scope)
     source = request.source_shares and _in_order(catalog, request.source_shares, "source_shares")

@@ -9,7 +9,6 @@ from app.schemas.inference import QuizEnsemble, RehearsalRequest, SimulationRequ
 from app.schemas.jobs import JobRead
 from app.services import jobs, submissions
 from app.services.backend import Scope
-from app.services.catalog import Catalog, load_catalog
 from app.services.evidence import (
     measured_score,
     pin,
@@ -20,25 +19,16 @@ from app.services.evidence import (
 from app.services.submission_files import FileRef
 
 
-def _catalog(scope: Scope) -> Catalog:
-    catalog = load_catalog(scope)
-    jobs.require_allowed(scope, catalog)
-    return catalog
-
-
 def enqueue_forecast(scope: Scope, submission_id: int) -> JobRead:
-    file, catalog = (
-        FileRef.model_validate(submissions.find(scope, submission_id, own=True)),
-        _catalog(scope),
-    )
-    inputs = pin(scope, catalog, "Forecasts", needs_public_rows=True) | {
-        "files": [file.model_dump()]
-    }
+    file = FileRef.model_validate(submissions.find(scope, submission_id, own=True))
+    catalog = jobs.catalog_for_job(scope)
+    inputs = pin(scope, catalog, "Forecasts", needs_public_rows=True)
+    inputs["files"] = [file.model_dump()]
     return jobs.enqueue(scope, catalog, kind="forecast", lane=Lane.QUICK, inputs=inputs)
 
 
 def enqueue_recommendation(scope: Scope) -> JobRead:
-    catalog = _catalog(scope)
+    catalog = jobs.catalog_for_job(scope)
     inputs = pin(scope, catalog, "Forecasts", needs_public_rows=True)
     # Of equal files, one that has been submitted stands for all.
     query = submissions.live(scope, own=True).order_by(
@@ -60,7 +50,7 @@ def enqueue_recommendation(scope: Scope) -> JobRead:
 
 
 def enqueue_quiz(scope: Scope, request: QuizEnsemble) -> JobRead:
-    catalog, scored = _catalog(scope), []
+    catalog, scored = jobs.catalog_for_job(scope), []
     require_metric(catalog, "Quiz ensembles", ["rmse"])
     for submission_id in dict.fromkeys(request.submissions):
         if not (score := measured_score(submissions.find(scope, submission_id, own=True))):
@@ -76,7 +66,7 @@ def enqueue_quiz(scope: Scope, request: QuizEnsemble) -> JobRead:
 
 
 def enqueue_simulation(scope: Scope, request: SimulationRequest) -> JobRead:
-    catalog = _catalog(scope)
+    catalog = jobs.catalog_for_job(scope)
     inputs = pin(scope, catalog, "Calibrated simulations", ["auc"], needs_public_rows=True)
     require_numeric_features(catalog)
     return jobs.enqueue(
@@ -85,7 +75,7 @@ def enqueue_simulation(scope: Scope, request: SimulationRequest) -> JobRead:
 
 
 def enqueue_rehearsal(scope: Scope, request: RehearsalRequest) -> JobRead:
-    catalog, rules = _catalog(scope), scope.competition
+    catalog, rules = jobs.catalog_for_job(scope), scope.competition
     if request.against == "solution":
         if not scope.team.is_admin:
             raise ForbiddenError("Only the admin can rehearse against the solution.")

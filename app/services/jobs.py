@@ -13,15 +13,18 @@ from app.queue import Lane
 from app.schemas.common import Page
 from app.schemas.jobs import JobRead
 from app.services.backend import Scope
-from app.services.catalog import Catalog
+from app.services.catalog import Catalog, load_catalog
 from app.services.paging import Paging, page
 
 MAX_OPEN_JOBS = 1000
 
 
-def require_allowed(scope: Scope, catalog: Catalog) -> None:
+def catalog_for_job(scope: Scope) -> Catalog:
+    """The tables that a new job would pin, if this team may run jobs."""
+    catalog = load_catalog(scope)
     if catalog.hosted and not (scope.team.is_admin or scope.competition.team_jobs):
         raise ForbiddenError("The host has not turned on `team_jobs` for this competition.")
+    return catalog
 
 
 def enqueue(

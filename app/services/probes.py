@@ -18,7 +18,7 @@ from app.schemas.probes import (
 )
 from app.services import jobs, submissions
 from app.services.backend import Scope
-from app.services.catalog import Catalog, load_catalog
+from app.services.catalog import Catalog
 from app.services.evidence import pin, require_metric, require_numeric_features
 from app.tables.names import Names
 
@@ -51,8 +51,7 @@ def find_features(catalog: Catalog, named: Sequence[tuple[str, int | None]]) -> 
 
 
 def enqueue(scope: Scope, request: ProbeRequest) -> JobRead:
-    catalog, inputs = load_catalog(scope), None
-    jobs.require_allowed(scope, catalog)
+    catalog, inputs = jobs.catalog_for_job(scope), None
     catalog.table("test")
     match request:
         case FeatureProbes():
