@@ -54,6 +54,10 @@ class TooLargeError(LeadlineError):
     pass
 
 
+class StalledError(LeadlineError):
+    """The client stopped sending its request."""
+
+
 class UnavailableError(LeadlineError):
     """Something that the service depends on does not answer. Trying again may help."""
 
@@ -62,6 +66,11 @@ class OverQuotaError(LeadlineError):
     def __init__(self, message: str, *, retry_after: float) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+def ask_to_confirm(consequence: str) -> ConflictError:
+    """An error for a request that is more often a slip than meant."""
+    return ConflictError(f"{consequence} To go ahead, pass `?confirm=true`.")
 
 
 def is_disk_full(error: BaseException) -> bool:

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     job_max_attempts: PositiveInt = 3
     job_memory_limit_bytes: PositiveInt | None = None
     worker_grace_seconds: PositiveFloat = 8
+    stall_seconds: PositiveFloat = 30
 
     max_upload_bytes: PositiveInt = 16 * GIB
     max_unpacked_bytes: PositiveInt = 32 * GIB

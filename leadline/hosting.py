@@ -15,17 +15,22 @@ class Hosting(Routes):
     def rules(self) -> types.CompetitionRead:
         return self._call("GET", "")
 
-    def change_rules(self, **rules: Unpack[types.Rules]) -> types.CompetitionRead:
-        return self._call("PATCH", "", rules)
+    def change_rules(
+        self, *, confirm: bool = False, **rules: Unpack[types.Rules]
+    ) -> types.CompetitionRead:
+        """Closing a board that has entries, or altering its outcome, needs `confirm`."""
+        return self._call("PATCH", "", rules, confirm=confirm or None)
 
     def delete(self) -> None:
         """With its teams, scores and files, for good."""
         self._call("DELETE", "")
 
     def upload_table(
-        self, name: TableName, table: Table, **reading: Unpack[Reading]
+        self, name: TableName, table: Table, *, confirm: bool = False, **reading: Unpack[Reading]
     ) -> types.TableRead:
-        return self._call("PUT", f"tables/{name}", file=table, **as_query(reading))
+        """A table that seems to give the solution away to teams needs `confirm`."""
+        options = {"confirm": confirm or None} | as_query(reading)
+        return self._call("PUT", f"tables/{name}", file=table, **options)
 
     def tables(self) -> Iterator[types.TableRead]:
         return self._pages("tables")
@@ -34,7 +39,7 @@ class Hosting(Routes):
         return self._call("GET", f"tables/{name}")
 
     def save_table(self, name: TableName, target: Place) -> Path:
-        """The bytes that were uploaded. A frame went up as Parquet."""
+        """The bytes that were uploaded, but teams get only the table out of an archive."""
         return self._save(f"tables/{name}/file", target)
 
     def delete_table(self, name: TableName) -> None:

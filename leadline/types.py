@@ -214,6 +214,7 @@ class SubmissionDetail(TypedDict):
     duplicate_of: int | None
     submitted_at: str | None
     created_at: str
+    cv_rows: int | None
     parents: list[int]
     tables: dict[str, int]
     job: int | None
@@ -240,6 +241,7 @@ class SubmissionRead(TypedDict):
     duplicate_of: int | None
     submitted_at: str | None
     created_at: str
+    cv_rows: int | None
 
 
 class TableRead(TypedDict):

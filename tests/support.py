@@ -1,6 +1,7 @@
 """Helpers for talking to a running service and for making small competitions."""
 
 import io
+import socket
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,6 +52,12 @@ def problem(response, status):
     return " ".join([body["detail"], *(fault["message"] for fault in body["errors"])])
 
 
+def status_on(connection):
+    """Of the answer that comes on a bare connection, which is then closed."""
+    with connection, connection.makefile("rb") as answer:
+        return int(answer.readline().split()[1])
+
+
 def eventually(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -85,6 +92,13 @@ class Service:
         )
         api.upload(**simulation.tables())
         return api, simulation
+
+    def start_request(self, method, path, token, length, start=b""):
+        """A connection on which only the start of a request's body has been sent."""
+        connection = socket.create_connection(("127.0.0.1", httpx.URL(self.url).port), timeout=30)
+        head = f"{method} {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n"
+        connection.sendall(f"{head}Content-Length: {length}\r\n\r\n".encode() + start)
+        return connection
 
     def files(self):
         return {path for path in self.data.glob("*/**/*") if path.is_file()}
@@ -162,6 +176,10 @@ class Api:
 
     def submit(self, table, **params):
         return self.post("submissions", file=table, **params)
+
+    def start_submission(self, file, sent):
+        path = f"/v1/competitions/{self.slug}/submissions"
+        return self.service.start_request("POST", path, self.token, len(file), file[:sent])
 
     def listed(self, path="submissions", **params):
         return self.get(path, limit=1000, **params)["items"]

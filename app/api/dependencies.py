@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import Annotated
 
@@ -9,6 +11,7 @@ from fastapi import Depends, Header, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
 
+from app.db.base import now
 from app.db.models import ADMIN_TEAM_ID
 from app.errors import ForbiddenError, UnauthorizedError
 from app.schemas.common import MAX_ID
@@ -64,15 +67,29 @@ def _caller(backend: TheBackend, identify: _Identify) -> int:
         return identify(session)
 
 
+@dataclass(frozen=True)
+class _Caller:
+    request: Request
+    identify: Identify
+    taken_up_at: datetime = field(default_factory=now)
+
+    def arrived_at(self) -> datetime:
+        # A client can park a request behind another on its connection, and call it off later.
+        return max(getattr(self.request.state, "last_byte_at", None) or now(), self.taken_up_at)
+
+
 async def _opener(
+    request: Request,
     backend: TheBackend,
     identify: _Identify,
     slug: Annotated[str, Path(pattern=SLUG_PATTERN, examples=["dont-overfit-ii"])],
 ) -> Callable[[], Access]:
+    caller = _Caller(request, identify)
+
     def open_access() -> Access:
         with backend.db.read() as session:
             team_id = identify(session)
-            return Access(backend, competitions.find_id(session, team_id, slug), team_id)
+            return Access(backend, competitions.find_id(session, team_id, slug), team_id, caller)
 
     return open_access
 
@@ -126,4 +143,5 @@ async def _idempotency(
 
 PageWanted = Annotated[Paging, Depends(_paging)]
 Idempotent = Annotated[Idempotency, Depends(_idempotency)]
+Confirm = Annotated[bool, Query(description="Go ahead with what a 409 asked you to confirm.")]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]

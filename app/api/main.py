@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from app.api import problems
+from app.api.connections import WatchedConnection, allow_many_connections
 from app.api.observing import Observer
 from app.api.routes import ROUTERS, service
 from app.api.waiting import JobWatcher
@@ -49,7 +50,14 @@ def create_app(backend: Backend) -> FastAPI:
 def run_app(app: FastAPI, listener: socket.socket) -> None:
     app.openapi()  # Builds every route now rather than in its first request.
     gc.freeze()  # Full collections would go through all that the imports made, again and again.
+    allow_many_connections()
+    WatchedConnection.stall_seconds = app.state.backend.settings.stall_seconds
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, timeout_keep_alive=75, timeout_graceful_shutdown=5
+        app,
+        http=WatchedConnection,
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=5,
     )
     uvicorn.Server(config).run([listener])

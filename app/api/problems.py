@@ -35,6 +35,7 @@ STATUSES: dict[type[LeadlineError], HTTPStatus] = {
     errors.UnauthorizedError: HTTPStatus.UNAUTHORIZED,
     errors.ForbiddenError: HTTPStatus.FORBIDDEN,
     errors.NotFoundError: HTTPStatus.NOT_FOUND,
+    errors.StalledError: HTTPStatus.REQUEST_TIMEOUT,
     errors.ConflictError: HTTPStatus.CONFLICT,
     errors.TooLargeError: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     errors.InvalidInputError: HTTPStatus.UNPROCESSABLE_ENTITY,
@@ -93,6 +94,8 @@ def refusal_for(error: Exception) -> Refusal:
                 headers["Retry-After"] = str(max(math.ceil(error.retry_after), 1))
             if isinstance(error, errors.UnauthorizedError):
                 headers["WWW-Authenticate"] = "Bearer"
+            if isinstance(error, errors.StalledError):
+                headers["Connection"] = "close"
             return Refusal(STATUSES[type(error)], str(error), error.faults, headers)
         case HTTPException(status_code=404):
             return Refusal(404, "There is no such route. They are listed at /docs.")

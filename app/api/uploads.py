@@ -1,22 +1,31 @@
 """Receiving a file, as the raw body or as the multipart field `file`, straight onto the disk."""
 
 import csv
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from typing import Annotated, Any, cast
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Query, Request
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.api.routing import limited_body
-from app.errors import InvalidInputError, quote
-from app.services.backend import Backend
+from app.db.models import ADMIN_TEAM_ID
+from app.errors import InvalidInputError, OverQuotaError, quote
+from app.services.backend import Access
 from app.services.uploads import Upload
 from app.storage import file_digest
 from app.tables.source import ColumnType, DateOrder, DecimalMark, ReadOptions
 
+Result = TypeVar("Result")
+
+MAX_OPEN_UPLOADS = 100
+_OPEN_UPLOADS = Counter[int]()
+_FILES_AT_ONCE = CapacityLimiter(8)
 _BLOCK_BYTES = 2 << 20
 _BINARY = {"type": "string", "format": "binary"}
 _DECLARABLE = ("number", "date", "text")
@@ -65,30 +74,63 @@ async def _read_options(
 Options = Annotated[ReadOptions, Depends(_read_options)]
 
 
+async def in_turn(work: Callable[..., Result], *arguments: object) -> Result:
+    """Run the slow work on a team's file in a thread, a few files at a time.
+
+    That bounds their memory, and leaves the usual threads free to let the next uploads in.
+    """
+    return await to_thread.run_sync(work, *arguments, limiter=_FILES_AT_ONCE)
+
+
 @asynccontextmanager
 async def receive_file(
-    request: Request, backend: Backend, options: ReadOptions, limit: int | None = None
+    request: Request, access: Access, options: ReadOptions, limit: int | None = None
 ) -> AsyncIterator[Upload]:
     """The file, in a scratch folder that is removed on leaving the block."""
-    allowed = backend.settings.max_upload_bytes
+    allowed = access.backend.settings.max_upload_bytes
     body = limited_body(request, min(limit or allowed, allowed))
     name = None
-    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        part = await _file_part(request, body)
-        body, name = _blocks(part), (part.filename or "").replace("\0", "")[:255]
-    async with contextmanager_in_threadpool(backend.storage.scratch()) as scratch:
-        path, pending, size = scratch / "upload", [], 0
-        with path.open("wb") as file:
-            async for chunk in body:
-                pending.append(chunk)
-                size += len(chunk)
-                if size >= _BLOCK_BYTES:
-                    await run_in_threadpool(file.writelines, pending)
-                    pending, size = [], 0
-            file.writelines(pending)
-        if "idempotency-key" in request.headers:
-            request.state.body_digest = await run_in_threadpool(file_digest, path)
-        yield Upload(path, name, scratch, options)
+    with _counted(access.team_id):
+        if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+            part = await _file_part(request, body)
+            body, name = _blocks(part), (part.filename or "").replace("\0", "")[:255]
+        async with contextmanager_in_threadpool(access.backend.storage.scratch()) as scratch:
+            await _save(body, path := scratch / "upload")
+            if "idempotency-key" in request.headers:
+                request.state.body_digest = await run_in_threadpool(file_digest, path)
+            yield Upload(path, name, scratch, options)
+
+
+@contextmanager
+def _counted(team_id: int) -> Iterator[None]:
+    if team_id != ADMIN_TEAM_ID and _OPEN_UPLOADS[team_id] >= MAX_OPEN_UPLOADS:
+        raise OverQuotaError(
+            f"Your team has {MAX_OPEN_UPLOADS} uploads under way. Wait for some to end.",
+            retry_after=1,
+        )
+    _OPEN_UPLOADS[team_id] += 1
+    try:
+        yield
+    finally:
+        _OPEN_UPLOADS[team_id] -= 1
+
+
+async def _save(body: AsyncIterator[bytes], path: Path) -> None:
+    """The file is open only while a block is written, so a slow upload holds one descriptor."""
+
+    def append(chunks: list[bytes]) -> None:
+        with path.open("ab") as file:
+            file.writelines(chunks)
+
+    path.touch()
+    pending, size = [], 0
+    async for chunk in body:
+        pending.append(chunk)
+        size += len(chunk)
+        if size >= _BLOCK_BYTES:
+            await run_in_threadpool(append, pending)
+            pending, size = [], 0
+    append(pending)
 
 
 async def _file_part(request: Request, body: AsyncIterator[bytes]) -> UploadFile:

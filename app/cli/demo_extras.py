@@ -43,4 +43,4 @@ def _host(client: Client, simulation: Simulation) -> None:
             for entry in range(1, _ENTRIES + 1):
                 guess = signal + random.normal(0, random.uniform(0.6, 1), _HOSTED_ROWS)
                 team.competition("hosted").submit(ids.with_columns(target=guess), f"Try {entry}")
-    hosted.change_rules(deadline=datetime.now(UTC).isoformat())
+    hosted.change_rules(deadline=datetime.now(UTC).isoformat(), confirm=True)

@@ -25,6 +25,10 @@ commands.add_typer(team_commands, name="teams")
 
 _TABLE_COLUMNS = ("name", "version", "rows", "columns")
 
+Confirm = Annotated[
+    bool, typer.Option("--confirm", help="Go ahead with what was refused as a likely slip.")
+]
+
 
 @commands.command()
 def setup(
@@ -43,6 +47,7 @@ def setup(
     target: Annotated[str | None, typer.Option(help="By default, what `test` lacks.")] = None,
     extra: Extra = None,
     read: Read = None,
+    confirm: Confirm = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a competition from a folder of downloads."""
@@ -58,7 +63,7 @@ def setup(
         target=target,
     )
     with connect() as client, opened(download) as found:
-        competition = set_up(client, found, rules, reading(read))
+        competition = set_up(client, found, rules, reading(read) | {"confirm": confirm})
         overview, tables = competition.overview(), list(competition.tables())
     if as_json:
         return print_json({"competition": overview["competition"], "tables": tables})
@@ -73,22 +78,29 @@ def upload(
     name: Literal["train", "test", "sample_submission", "events", "solution"],
     file: InputFile,
     read: Read = None,
+    confirm: Confirm = False,
     slug: Slug = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a table, or a new version of one."""
     with competition_of(slug) as competition:
-        table = competition.upload_table(name, file_or_pipe(file), **reading(read))
+        table = competition.upload_table(name, file_or_pipe(file), confirm=confirm, **reading(read))
     if as_json:
         return print_json(table)
     return print_rows([table], _TABLE_COLUMNS, as_json=False, empty="")
 
 
 @commands.command()
-def rules(extra: Extra = None, slug: Slug = None, as_json: AsJson = False) -> None:
+def rules(
+    extra: Extra = None, confirm: Confirm = False, slug: Slug = None, as_json: AsJson = False
+) -> None:
     """Show a competition's rules, or change them with --set."""
     with competition_of(slug) as competition:
-        current = competition.change_rules(**fields(extra)) if extra else competition.rules()
+        current = (
+            competition.change_rules(confirm=confirm, **fields(extra))
+            if extra
+            else competition.rules()
+        )
     return print_json(current) if as_json else print_facts(current)
 
 

@@ -1,6 +1,7 @@
 """Tables for people, JSON for scripts, and errors as plain lines."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -75,7 +76,7 @@ def explain(error: Exception) -> int:
     detail, faults = str(error), error.faults if isinstance(error, leadline.ApiError) else []
     if len(faults) > 1:
         detail = str(Fault(**faults[0]))
-    say("leadline:", detail.replace("`?replace=true`", "--replace"))
+    say("leadline:", re.sub(r"`\?(\w+)=true`", r"--\1", detail))
     for fault in faults[1:]:
         say(" " * 9, Fault(**fault))
     return UNREACHABLE if isinstance(error, leadline.UnreachableError) else REFUSED

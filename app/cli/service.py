@@ -10,7 +10,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from app import logs
 from app.errors import InvalidInputError
-from app.services import backups, tokens
+from app.services import backups, tokens, upgrades
 from app.services.backend import Backend
 from app.services.housekeeping import keep_tidy
 from app.services.sign_ins import SignIns
@@ -81,14 +81,14 @@ def sign_in(url: str) -> None:
 
 def migrate() -> None:
     with _settings() as settings:
-        Backend(settings).migrate()
+        upgrades.upgrade(Backend(settings))
 
 
 def serve(host: str, port: int, workers: int) -> None:
     # The socket is ours, so requests wait in its backlog while the API starts or restarts.
     with _settings() as settings, _listen(host, port) as listener:
         backend = Backend(settings)
-        backend.migrate()
+        upgrades.upgrade(backend)
         backend.require_ready()
         link = sign_in_link(backend, _url(listener))
         backend.db.engine.dispose()

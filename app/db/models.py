@@ -89,6 +89,8 @@ class Table(Base):
     version: Mapped[int]
     is_current: Mapped[bool]
     original_digest: Mapped[str]
+    shared_digest: Mapped[str | None]
+    """What teams download of an archive: the table alone. The first download sets it."""
     parsed_digest: Mapped[str]
     info: Mapped[Json] = mapped_column(deferred=True)
     created_at: Mapped[CreatedAt]
@@ -180,6 +182,10 @@ class Submission(Base):
     held_back: Mapped[bool] = mapped_column(default=False)
     """The Ladder repeated an earlier score, so `public_score` does not measure this file."""
     cv_score: Mapped[float | None]
+    cv_rows: Mapped[int | None]
+    """How many training rows it has out-of-fold predictions for."""
+    cv_row_set: Mapped[int | None]
+    """A checksum of which rows those are. Only scores of the same rows can be compared."""
     out_of_fold: Mapped[Json | None]
     """The `digest` of its predictions for the training rows, and that `train` table's version."""
     submitted_at: Mapped[datetime | None]

@@ -9,6 +9,7 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 """For matrices with one entry per test row, where memory and speed count for more than digits."""
 Integers = NDArray[np.int64]
+Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 Progress = Callable[[float], None]

@@ -44,6 +44,7 @@ class SubmissionRead(ResponseModel):
     duplicate_of: int | None = Field(description="The team's first file with these predictions.")
     submitted_at: datetime | None
     created_at: datetime
+    cv_rows: int | None = Field(description="How many training rows its `cv_score` is of.")
 
 
 class SubmissionDetail(SubmissionRead):

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol, TypeVar
 
 from sqlalchemy import ColumnElement, Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from app.db import migrate
+from app.db.base import now
 from app.db.engine import Database
 from app.db.models import (
     ADMIN_TEAM_ID,
@@ -25,6 +27,7 @@ from app.errors import ConflictError, NotFoundError
 from app.queue import Queue, migrate_queue
 from app.settings import Settings
 from app.storage import Folder, Storage
+from app.storage.reserve import Reserve, has_room
 
 Owned = TypeVar("Owned", Submission, Blend, Model, Output, Job, HistoryItem)
 
@@ -42,6 +45,7 @@ class Backend:
         self.settings = settings
         self.db = Database(settings)
         self.storage = Storage(settings)
+        self.reserve = Reserve(settings.data_dir / "reserve")
         self.queue = Queue(self.db.engine)
 
     def migrate(self) -> None:
@@ -59,6 +63,19 @@ class Backend:
             session.get_one(Team, ADMIN_TEAM_ID)
         self.storage.check()
 
+    def has_room(self) -> bool:
+        return has_room(self.settings.data_dir) and self.storage.has_room()
+
+
+class Caller(Protocol):
+    """The request for which work is done."""
+
+    def identify(self, session: Session) -> int:
+        """Find the team's id, or refuse a token that is not valid now."""
+
+    def arrived_at(self) -> datetime:
+        """When its last byte came in, or now if more are to come."""
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -68,6 +85,8 @@ class Scope:
     session: Session
     competition: Competition
     team: Team
+    moment: datetime = field(default_factory=now)
+    """When the request arrived. Deadlines and quotas go by it, however long the work takes."""
 
     @property
     def folder(self) -> Folder:
@@ -90,6 +109,7 @@ class Access:
     backend: Backend
     competition_id: int
     team_id: int
+    caller: Caller | None = None
 
     @contextmanager
     def read(self) -> Iterator[Scope]:
@@ -100,11 +120,15 @@ class Access:
     def write(self) -> Iterator[Scope]:
         """A competition has one writer at a time, which keeps quotas and probes consistent."""
         with self.backend.db.write() as session:
-            yield self._scope(session, lock=True)
+            scope = self._scope(session, lock=True)
+            if self.caller:  # Its token may have been revoked while its file was on the way.
+                self.caller.identify(session)
+            yield scope
 
     def _scope(self, session: Session, *, lock: bool) -> Scope:
         ids = {"competition": self.competition_id, "team": self.team_id}
         # A team goes only with its competition.
         if (found := session.execute(_LOCKED_PAIR if lock else _PAIR, ids).first()) is None:
             raise NotFoundError("The competition has been deleted.")
-        return Scope(self.backend, session, *found)
+        moment = self.caller.arrived_at() if self.caller else now()
+        return Scope(self.backend, session, *found, moment)

@@ -1,15 +1,16 @@
 """Backups of the embedded database and its files, as one tar file."""
 
+import json
 import shutil
 import sqlite3
 import tarfile
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import select, text
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
@@ -20,8 +21,11 @@ from app.errors import ConflictError, InvalidInputError
 from app.services.backend import Backend
 from app.services.housekeeping import needed_files, pinned_files
 from app.settings import DATABASE_FILE, Settings
-from app.storage.folder import sync
+from app.storage.folder import file_digest, sync
+from app.tables.isolation import read_apart
+from app.tables.predictions import Predictions
 
+_CHECKSUMS = "checksums.json"
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -51,6 +55,43 @@ def _files(session: Session) -> Iterator[tuple[str, bool]]:
             yield f"files/{competition.folder}/{digest}", digest in needed
 
 
+def _sound_checksum(folder: Path, path: str) -> str:
+    """The file's SHA-256, if its content is still the one that it is named after."""
+    file = folder / path
+    checksum = file_digest(file)
+    if checksum != file.name:
+        # Predictions are named after their values, and not after the bytes that hold them.
+        with suppress(InvalidInputError):
+            if read_apart(_predictions_digest, file) == file.name:
+                return checksum
+        raise InvalidInputError(f"{path} is damaged. Take it from an earlier backup.")
+    return checksum
+
+
+def _predictions_digest(path: Path) -> str:
+    return Predictions.load([path])[0].digest()
+
+
+def _verify(folder: Path) -> None:
+    """Check an unpacked backup, and bring its database up to date."""
+    database, listing = folder / DATABASE_FILE, folder / _CHECKSUMS
+    # Release 0.1.0 wrote no checksums, so there the files' names must do.
+    checksums = json.loads(listing.read_text()) if listing.exists() else {}
+    for path, checksum in checksums.items():
+        if file_digest(folder / path) != checksum:
+            raise InvalidInputError(f"The backup is damaged: {path} is not as it was written.")
+    with _opened(database) as session:
+        session.scalar(select(Competition.id).limit(1))
+        if session.scalar(text("PRAGMA integrity_check")) != "ok":
+            raise InvalidInputError("The backup's database is damaged.")
+    migrate.upgrade(f"sqlite:///{database}")
+    with _opened(database) as session:
+        files = list(_files(session))
+    for path, needed in files:
+        if path not in checksums and (needed or (folder / path).exists()):
+            _sound_checksum(folder, path)
+
+
 def back_up(settings: Settings, target: Path) -> None:
     """Safe while serving: files never change, and outlive the rows that name them by a day."""
     _require_embedded(settings)
@@ -69,14 +110,19 @@ def back_up(settings: Settings, target: Path) -> None:
         partial.touch(mode=0o600)
         with tarfile.open(partial, "w", dereference=True) as archive:
             archive.add(snapshot, DATABASE_FILE)
+            checksums = {DATABASE_FILE: file_digest(snapshot)}
             for path, needed in files:
                 try:
+                    checksums[path] = _sound_checksum(settings.data_dir, path)
                     archive.add(settings.data_dir / path, path)
                 except FileNotFoundError as error:
                     if needed:
                         raise ConflictError(
-                            f"{path} has gone. If a competition was just deleted, try again."
+                            f"{path} has gone. If something was just deleted, try again."
                         ) from error
+                    checksums.pop(path, None)
+            (listing := Path(name, _CHECKSUMS)).write_text(json.dumps(checksums))
+            archive.add(listing, _CHECKSUMS)
         sync(partial)
         partial.replace(target)
 
@@ -92,14 +138,9 @@ def restore(settings: Settings, backup: Path) -> None:
         try:
             with tarfile.open(backup) as archive:
                 archive.extractall(unpacked, filter="data")
-            with _opened(unpacked / DATABASE_FILE) as session:
-                # Only today's schema can be asked which files it needs.
-                files = list(_files(session)) if migrate.is_up_to_date(session.connection()) else []
-                session.scalar(select(Competition.id).limit(1))
-        except (tarfile.TarError, DatabaseError) as error:
+            _verify(unpacked)
+        except (tarfile.TarError, DatabaseError, EOFError, FileNotFoundError, ValueError) as error:
             raise InvalidInputError(f"{backup} is not a whole backup of Leadline.") from error
-        if any(needed and not (unpacked / path).exists() for path, needed in files):
-            raise InvalidInputError(f"{backup} is cut short: it lacks some files.")
         for path in unpacked.rglob("*"):
             sync(path)
         for part in ("files", DATABASE_FILE):

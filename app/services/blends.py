@@ -12,7 +12,7 @@ from app.schemas.jobs import JobRead
 from app.services import jobs
 from app.services.backend import Scope
 from app.services.evidence import pin, require_numeric_features
-from app.services.paging import Paging, page
+from app.services.paging import Order, Paging, page
 
 _FORECASTS = Paging(300)
 
@@ -39,14 +39,16 @@ def enqueue(scope: Scope, method: BlendMethod) -> JobRead:
 
 def list_page(scope: Scope, paging: Paging, *, newest_first: bool = False) -> Page[BlendSummary]:
     query = scope.visible(Blend)
-    return page(scope.session, query, paging, BlendSummary.model_validate, descending=newest_first)
+    return page(
+        scope.session, query, paging, BlendSummary.model_validate, Order(descending=newest_first)
+    )
 
 
 def own_forecasts(scope: Scope) -> list[BlendSummary]:
     """The team's latest blends that have a forecast, the newest first."""
     query = select(Blend).where(scope.own(Blend), Blend.forecast.is_not(None))
     return page(
-        scope.session, query, _FORECASTS, BlendSummary.model_validate, descending=True
+        scope.session, query, _FORECASTS, BlendSummary.model_validate, Order(descending=True)
     ).items
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from sqlalchemy import Select, select
 from sqlalchemy.orm import contains_eager
 
-from app.db.base import now
 from app.db.models import Entry, Submission
 from app.errors import ConflictError
 from app.services import quota
@@ -77,32 +76,35 @@ def judge(scope: Scope, scorer: Scorer, catalog: Catalog, file: File) -> Verdict
 
 
 def require_open(scope: Scope) -> None:
-    if is_closed(scope.competition):
+    if is_closed(scope):
         raise ConflictError(f"The competition closed at {scope.competition.deadline:%F %T} UTC.")
 
 
 def enter(scope: Scope, submission: Submission, verdict: Verdict) -> None:
     require_open(scope)
     quota.require_some_left(scope)
-    submission.entry, submission.submitted_at = Entry(), now()
-    _apply(scope, submission, verdict)
+    submission.entry, submission.submitted_at = Entry(), scope.moment
+    _apply(scope, submission, verdict, "entered")
     scope.session.add(submission.entry)
 
 
-def _apply(scope: Scope, submission: Submission, verdict: Verdict) -> None:
+def _apply(scope: Scope, submission: Submission, verdict: Verdict, reason: str) -> None:
     assert submission.entry is not None
     submission.entry.exact_public = verdict.exact_public
     submission.entry.exact_private = verdict.exact_private
     submission.held_back = verdict.held_back
-    set_score(scope, submission, "public", verdict.shown_public, "the solution was replaced")
+    set_score(scope, submission, "public", verdict.shown_public, reason)
 
 
 def judge_all(
-    scope: Scope, scorer: Scorer, solution: StoredTable
+    scope: Scope, scorer: Scorer, solution: StoredTable, team_id: int | None = None
 ) -> list[tuple[Submission, Verdict]]:
-    """Every entry's verdict under another solution, replayed in order of entry."""
+    """The verdict on every entry, or on one team's, replayed in order of entry."""
     catalog, verdicts, best_of = load_catalog(scope), [], dict[int, _Best]()
-    for submission in scope.session.scalars(_entered(scope).order_by(Entry.id)).all():
+    entered = _entered(scope).order_by(Entry.id)
+    if team_id is not None:
+        entered = entered.where(Submission.team_id == team_id)
+    for submission in scope.session.scalars(entered).all():
         file = stored_file(catalog, submission)
         verdict = _verdict(scope, scorer, catalog, solution, file, best_of.get(submission.team_id))
         if not verdict.held_back:
@@ -113,4 +115,13 @@ def judge_all(
 
 def rescore(scope: Scope, scorer: Scorer, solution: StoredTable) -> None:
     for submission, verdict in judge_all(scope, scorer, solution):
-        _apply(scope, submission, verdict)
+        _apply(scope, submission, verdict, "the solution was replaced")
+
+
+def strike_off(scope: Scope, submission: Submission) -> None:
+    """Judge a team's other entries as if this one, which the host removed, had never been made."""
+    solution = current_solution(scope)
+    assert solution is not None
+    scope.session.delete(submission.entry)
+    for other, verdict in judge_all(scope, Scorer(), solution, submission.team_id):
+        _apply(scope, other, verdict, "the host removed an earlier entry")

@@ -1,7 +1,7 @@
 """A competition's tables at one moment. It needs no database, so a job's process can use it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from threading import Lock
 
@@ -16,7 +16,7 @@ from app.services.backend import Scope
 from app.storage import Folder
 from app.tables.column_types import settle
 from app.tables.ids import IdIndex
-from app.tables.labels import match_labels, sort_classes
+from app.tables.labels import find_positive_class, merge_classes, output_spellings
 from app.tables.names import pair_names
 from app.tables.predictions import Form, Template
 from app.tables.source import ColumnType
@@ -46,6 +46,7 @@ class Catalog:
     tables: dict[str, StoredTable]
     """All but the solution, which only the scorer opens."""
     solution: TableInfo | None
+    """Its description, without the classes that only private rows have."""
     declared_public_fraction: float | None
 
     @property
@@ -70,9 +71,10 @@ class Catalog:
             raise ConflictError(f"The competition has no `{name}` table yet. Upload it first.")
         return self.tables[name]
 
-    def require_same_test(self, earlier: Mapping[str, int]) -> None:
-        if self.versions.get("test") != earlier.get("test"):
-            raise ConflictError("The test table was replaced meanwhile. Send the request again.")
+    def with_table(self, name: str, table: StoredTable) -> "Catalog":
+        if name == "solution":
+            return replace(self, solution=_for_teams(table.info))
+        return replace(self, tables=self.tables | {name: table})
 
     def types(self, name: str) -> dict[str, ColumnType]:
         """A table's features, each with its one type across the tables."""
@@ -81,13 +83,22 @@ class Catalog:
         for info in self.infos(FEATURE_TABLES):
             for column, twin in pair_names(columns, info.other_columns).items():
                 seen[column].append(info.types[twin])
-        return {column: settle(types) for column, types in seen.items()}
+        types = {column: settle(types) for column, types in seen.items()}
+        if (own := self.table(name).info.id_column) and self._has_dated_ids:
+            types[own] = "date"
+        return types
+
+    @property
+    def _has_dated_ids(self) -> bool:
+        """Whether the ids are dates, and so a feature too."""
+        return all(info.dated_id for info in self.infos(["train", "test"]))
 
     def infos(self, names: Iterable[str]) -> list[TableInfo]:
         return [self.tables[name].info for name in names if name in self.tables]
 
     def feature_columns(self) -> FeatureColumns:
         types = self.types("test")
+        types.pop(self.table("test").info.id_column or "", None)
         in_train = (self.tables.get("train") or self.table("test")).info.other_columns
         pairs = pair_names(types, in_train)
         paired = set(pairs.values())
@@ -104,24 +115,40 @@ class Catalog:
         return FeatureColumns(numbers, skipped, text)
 
     def classes(self) -> list[str] | None:
-        """All that the training table and the solution have, in the former's spelling."""
+        """Those of the training rows and the public rows, in the former's spelling."""
         infos = [*self.infos(["train"]), *filter(None, [self.solution])]
-        known: list[str] = []
-        for classes in (info.classes or [] for info in infos):
-            matched = match_labels(classes, known)
-            known += [name for name in classes if name not in matched]
-        return sort_classes(known) or None
+        return merge_classes(*(info.classes or [] for info in infos)) or None
+
+    def positive_class(self) -> str | None:
+        """Of two classes, the one whose probability a single column holds."""
+        classes = self.classes() or []
+        if len(classes) != 2 or self.task.metric.predicts == "label":
+            return None
+        # An older training table keeps the choice that held when it was uploaded.
+        chosen = next((info.positive_class for info in self.infos(["train"])), None)
+        return find_positive_class(classes, chosen or self.task.positive_class)
 
     def form(self) -> Form:
-        task, classes = self.task, self.classes()
-        labels = classes if task.metric.predicts == "label" else None
-        if sample := self.tables.get("sample_submission"):
+        task, classes, positive = self.task, self.classes(), self.positive_class()
+        takes_labels, sample = task.metric.predicts == "label", self.tables.get("sample_submission")
+        id_column, columns, position = task.id_column, [task.target], 0
+        if sample:
             id_column = sample.info.id_column or task.id_column
-            position = list(sample.info.types).index(id_column)
-            return Form(task, id_column, sample.info.other_columns, position, labels)
-        if task.metric.predicts == "probability" and classes and len(classes) > 2:
-            return Form(task, task.id_column, classes)
-        return Form(task, task.id_column, [task.target], labels=labels)
+            columns, position = sample.info.other_columns, list(sample.info.types).index(id_column)
+        elif task.metric.predicts == "probability" and classes and not positive:
+            columns = classes
+        labels = classes if takes_labels else None
+        if classes and positive:
+            labels = sorted(classes, key=lambda name: name == positive)
+        spellings = {}
+        if takes_labels or not sample:
+            in_train, in_sample = (
+                self.tables[name].info.spellings if name in self.tables else {}
+                for name in ("train", "sample_submission")
+            )
+            spellings = output_spellings(classes or [], in_train, in_sample)
+        is_open = self.hosted and (takes_labels or not sample)
+        return Form(task, id_column, columns, position, labels, is_open, spellings)
 
     def test_index(self) -> IdIndex:
         return id_index(self.table("test"))
@@ -132,6 +159,10 @@ class Catalog:
                 self.form(), id_index(sample).ids, _test_rows(sample, self.table("test"))
             )
         return Template(self.form(), self.test_index().ids)
+
+
+def _for_teams(solution: TableInfo) -> TableInfo:
+    return solution.model_copy(update={"classes": solution.public_classes, "positive_class": None})
 
 
 def task_of(competition: Competition) -> Task:
@@ -175,7 +206,7 @@ def load_catalog(scope: Scope, versions: Mapping[str, int] | None = None) -> Cat
         folder=scope.folder,
         versions={name: row.version for name, row in rows.items()},
         tables=tables,
-        solution=solution.info if solution else None,
+        solution=_for_teams(solution.info) if solution else None,
         declared_public_fraction=scope.competition.public_fraction,
     )
 

@@ -12,7 +12,7 @@ from app.methods.arrays import Floats
 from app.methods.validation.goal import Goal
 from app.services.catalog import Catalog
 from app.services.probabilities import as_probabilities, class_columns, from_probabilities
-from app.tables.labels import match_columns, match_labels, sort_classes
+from app.tables.labels import match_columns, match_labels, merge_classes
 from app.tables.predictions import Predictions
 from app.tables.stored import StoredTable
 
@@ -24,11 +24,11 @@ class Coding:
 
     @classmethod
     def of(cls, catalog: Catalog, files: Sequence[Predictions] = ()) -> Self:
-        """Where no table gives the labels, the files do."""
-        predicts = catalog.task.metric.predicts
-        if predicts == "label" and not catalog.classes():
-            labels = (label for file in files for label in file.columns.to_series().unique())
-            return cls(catalog, sort_classes(labels))
+        """Files add their own labels where any label may be predicted."""
+        predicts, known = catalog.task.metric.predicts, catalog.classes()
+        if predicts == "label" and (catalog.hosted or not known):
+            labels = (file.columns.to_series().unique() for file in files)
+            return cls(catalog, merge_classes(known or [], *labels))
         return cls(catalog, [] if predicts == "value" else class_columns(catalog))
 
     @property

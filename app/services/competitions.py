@@ -1,4 +1,4 @@
-"""Making, changing and deleting competitions."""
+"""Making, showing and deleting competitions."""
 
 import secrets
 from contextlib import suppress
@@ -8,18 +8,16 @@ from sqlalchemy import bindparam, select
 from sqlalchemy import delete as sql_delete
 from sqlalchemy.orm import Session
 
-from app.db.base import now
 from app.db.models import ADMIN_TEAM_ID, Competition, DeletedFolder, Entry, Submission, Team
 from app.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError, quote
 from app.schemas.common import Page
-from app.schemas.competitions import CompetitionCreate, CompetitionRead, Rules
+from app.schemas.competitions import CompetitionCreate, CompetitionRead
 from app.services.backend import Access, Backend, Scope
 from app.services.catalog import load_catalog
 from app.services.idempotency import Idempotency
 from app.services.paging import Paging, page
 from app.tables.names import fold
 
-_BOARD_RULES = {"score_decimals", "score_rounding", "ladder"}
 _BY_SLUG = select(Competition.id).filter_by(slug=bindparam("slug"))
 _TEAMS_BY_SLUG = _BY_SLUG.join(Team).where(Team.id == bindparam("team"))
 
@@ -61,47 +59,26 @@ def list_visible(
 
 def view(scope: Scope) -> CompetitionRead:
     read = CompetitionRead.model_validate(scope.competition)
-    read.closed = is_closed(scope.competition)
+    read.closed = is_closed(scope)
     read.public_fraction = load_catalog(scope).public_fraction
     if not scope.team.is_admin:
         read.seed = None
     return read
 
 
-def is_closed(competition: Competition) -> bool:
-    return competition.deadline is not None and competition.deadline <= now()
+def is_closed(scope: Scope) -> bool:
+    deadline = scope.competition.deadline
+    return deadline is not None and deadline <= scope.moment
 
 
 def sees_private(scope: Scope) -> bool:
     """The one gate to a hosted competition's private and unrounded scores."""
-    return scope.team.is_admin or is_closed(scope.competition)
+    return scope.team.is_admin or is_closed(scope)
 
 
 def has_entries(scope: Scope) -> bool:
     entries = select(Entry.id).join(Submission).filter_by(competition_id=scope.competition.id)
     return scope.session.scalar(entries.limit(1)) is not None
-
-
-def change_rules(scope: Scope, rules: Rules) -> CompetitionRead:
-    competition, catalog = scope.competition, load_catalog(scope)
-    changes = {
-        name: value
-        for name, value in rules.model_dump(include=rules.model_fields_set).items()
-        if value != getattr(competition, name)
-    }
-    if "positive_class" in changes and catalog.classes():
-        raise ConflictError(
-            "`positive_class` cannot change while a table with labels is stored. Delete it first."
-        )
-    if "public_fraction" in changes and catalog.hosted:
-        raise ConflictError(
-            "The solution has fixed the public rows. Replace it with one that has a Usage column."
-        )
-    if (fixed := sorted(_BOARD_RULES & changes.keys())) and has_entries(scope):
-        raise ConflictError(f"`{fixed[0]}` cannot change once the board has entries.")
-    for name, value in changes.items():
-        setattr(competition, name, value)
-    return view(scope)
 
 
 def delete(access: Access) -> None:

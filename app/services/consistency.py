@@ -1,14 +1,12 @@
 """Checks between a competition's tables, which may be uploaded in any order."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from app.errors import Fault, InvalidInputError, quote, quote_some, refuse
 from app.services.catalog import FEATURE_TABLES, Catalog, id_index
 from app.tables.grid import FAULTS_PER_KIND, Grid
 from app.tables.ids import UNKNOWN, IdIndex
-from app.tables.labels import match_columns
+from app.tables.labels import match_columns, match_labels, merge_classes, misspelt
 from app.tables.names import pair_names
 from app.tables.stored import StoredTable, TableInfo, TableName
 from app.tables.task import require_column
@@ -17,11 +15,7 @@ from app.tables.task import require_column
 def check_against_others(
     name: TableName, table: StoredTable, grid: Grid, catalog: Catalog, solution: StoredTable | None
 ) -> None:
-    if name == "solution":
-        after = replace(catalog, solution=table.info)
-    else:
-        after = replace(catalog, tables=catalog.tables | {name: table})
-
+    after = catalog.with_table(name, table)
     if name in ("sample_submission", "solution") and "test" in catalog.tables:
         _, faults = catalog.test_index().align(grid, require_column(grid, catalog.task.id_column))
         if faults:
@@ -34,7 +28,10 @@ def check_against_others(
     if name in FEATURE_TABLES:
         _check_types(name, after)
     _check_target_is_hidden(after)
-    _check_classes(after)
+    solution = table if name == "solution" else solution
+    if solution and "train" in after.tables and name in ("train", "solution"):
+        _check_spellings(after.table("train").info.classes or [], solution.info.classes or [])
+    _check_classes(after, (solution and solution.info.classes) or [])
 
 
 def _require_same_ids(test: IdIndex, other: StoredTable, name: str) -> None:
@@ -81,11 +78,32 @@ def _check_target_is_hidden(catalog: Catalog) -> None:
         raise refuse(Fault(message, 1, test.info.target))
 
 
-def _check_classes(catalog: Catalog) -> None:
-    classes, predicts = catalog.classes(), catalog.task.metric.predicts
-    if classes is None or predicts == "label":
+def _check_spellings(in_train: list[str], in_solution: list[str]) -> None:
+    """Teams learn the labels from `train`, so one that is spelt otherwise is never predicted."""
+    if typos := misspelt(in_solution, in_train):
+        raise InvalidInputError(
+            f"The solution has {quote_some(list(typos))} where `train` has"
+            f" {quote_some(list(typos.values()))}. Spell each class alike in both."
+        )
+    if in_solution and not match_labels(in_solution, in_train):
+        raise InvalidInputError(
+            f"The solution has the classes {quote_some(in_solution)}, and `train` has none of them"
+            f" but {quote_some(in_train)}. Write the labels alike in both."
+        )
+
+
+def _check_classes(catalog: Catalog, in_solution: list[str]) -> None:
+    known, predicts = catalog.classes(), catalog.task.metric.predicts
+    if known is None or predicts == "label":
         return
-    columns = catalog.form().columns
+    if predicts == "probability" and "sample_submission" not in catalog.tables:
+        if len(known) == 1:
+            raise InvalidInputError(
+                "The public rows have one class, so teams could not know which columns to send."
+                " Upload `train` or `sample_submission` first, or split the rows anew."
+            )
+        return
+    classes, columns = merge_classes(known, in_solution), catalog.form().columns
     if len(columns) == 1 and len(classes) > 2:
         raise InvalidInputError(
             f"A submission has the one column {quote(columns[0])}, which suits two classes,"

@@ -7,7 +7,7 @@ from app.db.base import Json
 from app.db.models import Submission
 from app.errors import ConflictError, InvalidInputError, TooLargeError, quote_some
 from app.schemas.submissions import SubmissionDetail, Validation
-from app.services import board, quota, submissions
+from app.services import board, quota, submissions, team_space
 from app.services.backend import Access, Scope
 from app.services.catalog import Catalog, load_catalog
 from app.services.probabilities import constant_recipe
@@ -78,9 +78,8 @@ def store(
     scope: Scope, checked: CheckedFile, *, description: str, submit: bool
 ) -> SubmissionDetail:
     catalog = load_catalog(scope)
-    catalog.require_same_test(checked.catalog.versions)
-    if catalog.hosted and not submit:
-        quota.require_room_off_the_board(scope)
+    if not submit:
+        team_space.require_room(scope)
     draft = submissions.Draft("upload", description, checked.file.digest, recipe=checked.recipe)
     (submission,) = submissions.add(scope, [draft], tables=checked.catalog.versions)
     if submit and catalog.hosted:
@@ -102,3 +101,10 @@ def submit_stored(scope: Scope, scorer: Scorer, submission_id: int) -> Submissio
         raise ConflictError(f"Submission {submission_id} is on the board already.")
     board.enter(scope, submission, verdict)
     return submissions.detail(scope, submission)
+
+
+def delete(scope: Scope, submission_id: int) -> None:
+    submission = submissions.find(scope, submission_id)
+    submissions.delete(scope, submission)
+    if submission.entry and scope.competition.ladder and submission.team_id != scope.team.id:
+        board.strike_off(scope, submission)

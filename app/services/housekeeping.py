@@ -5,6 +5,7 @@ import logging
 import re
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -27,7 +28,7 @@ from app.db.models import (
 )
 from app.errors import LeadlineError, NotFoundError
 from app.services import idempotency, sign_ins
-from app.services.backend import Access, Backend
+from app.services.backend import Access, Backend, Scope
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +42,10 @@ _TOMBSTONE_LIFE = timedelta(days=7)
 def needed_files(session: Session, competition_id: int, deleted_since: datetime) -> set[str]:
     """The digests that rows name. A deleted entry is still scored when the solution changes."""
     needed = set[str]()
-    for column in (Table.original_digest, Table.parsed_digest, Model.cache_digest, Output.digest):
-        needed.update(session.scalars(select(column).filter_by(competition_id=competition_id)))
+    of_tables = (Table.original_digest, Table.shared_digest, Table.parsed_digest)
+    for column in (*of_tables, Model.cache_digest, Output.digest):
+        digests = session.scalars(select(column).filter_by(competition_id=competition_id))
+        needed.update(filter(None, digests))
     files = (
         select(Submission.digest, Submission.feature, Submission.out_of_fold)
         .filter_by(competition_id=competition_id)
@@ -79,39 +82,62 @@ def tidy(backend: Backend, grace: timedelta = GRACE) -> int:
         idempotency.forget_old_keys(session)
         sign_ins.forget_expired(session)
         deleted = session.scalars(select(DeletedFolder.name)).all()
-        competitions = session.scalars(select(Competition.id)).all()
     for name in deleted:
         backend.storage.folder(name).delete()
     with backend.db.write() as session:
         session.execute(
             delete(DeletedFolder).where(DeletedFolder.created_at < now() - _TOMBSTONE_LIFE)
         )
-    removed = 0
-    for competition_id in competitions:
-        with suppress(NotFoundError):
-            removed += _remove_orphans(Access(backend, competition_id, ADMIN_TEAM_ID), before)
+    removed = _remove_orphans(backend, before)
+    backend.reserve.hold()
     return removed
 
 
-def _remove_orphans(access: Access, before: datetime) -> int:
-    def in_use(session: Session) -> set[str]:
-        competition = access.competition_id
-        return needed_files(session, competition, before) | pinned_files(session, competition)
+def make_room(backend: Backend) -> None:
+    """On a full disk, remove deleted files now rather than in a day."""
+    if not (backend.reserve.is_held and backend.has_room()):
+        _remove_orphans(backend, now())
+        backend.reserve.hold()
 
-    with access.read() as scope:
-        folder, used = scope.folder, in_use(scope.session)
-    orphans = set(filter(_DIGEST.fullmatch, folder.written_before(before.timestamp()))) - used
-    if orphans:
-        # Under the lock, no request can come to name one of them again.
-        with access.write() as scope:
-            orphans -= in_use(scope.session)
-            for digest in orphans:
-                folder.remove(digest)
-    return len(orphans)
+
+def _remove_orphans(backend: Backend, before: datetime) -> int:
+    with backend.db.read() as session:
+        competitions = session.scalars(select(Competition.id)).all()
+    removed = 0
+    for competition_id in competitions:
+        access = Access(backend, competition_id, ADMIN_TEAM_ID)
+        with suppress(NotFoundError):
+            with access.read() as scope:
+                folder, used = scope.folder, _in_use(scope, before)
+            if (
+                orphans := set(filter(_DIGEST.fullmatch, folder.written_before(before.timestamp())))
+                - used
+            ):
+                with access.write() as scope:
+                    removed += remove_unused(scope, orphans, before)
+    return removed
+
+
+def _in_use(scope: Scope, deleted_since: datetime) -> set[str]:
+    session, competition = scope.session, scope.competition.id
+    return needed_files(session, competition, deleted_since) | pinned_files(session, competition)
+
+
+def remove_unused(scope: Scope, digests: Iterable[str], deleted_since: datetime) -> int:
+    """Remove those of the files that nothing needs, and count them.
+
+    Call it under the competition's lock, so that no request can come to name one of them again,
+    and before changing any row: a rollback does not bring a file back.
+    """
+    unused = set(digests) - _in_use(scope, deleted_since)
+    for digest in unused:
+        scope.folder.remove(digest)
+    return len(unused)
 
 
 def keep_tidy(backend: Backend) -> None:
     """From now on, in the background."""
+    backend.reserve.hold()
 
     def loop() -> None:
         time.sleep(_FIRST_PAUSE_SECONDS)

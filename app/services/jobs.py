@@ -15,7 +15,7 @@ from app.schemas.common import Page
 from app.schemas.jobs import JobRead
 from app.services.backend import Scope
 from app.services.catalog import Catalog, load_catalog
-from app.services.paging import Paging, page
+from app.services.paging import Order, Paging, page
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ def list_page(scope: Scope, paging: Paging, *, ended: bool | None = None) -> Pag
     query = scope.visible(Job)
     if ended is not None:
         query = query.where(Job.state.in_(_ENDED_STATES if ended else OPEN_STATES))
-    return page(scope.session, query, paging, JobRead.model_validate, descending=True)
+    return page(scope.session, query, paging, JobRead.model_validate, Order(descending=True))
 
 
 def waiting_lanes(session: Session) -> Sequence[str]:

@@ -20,7 +20,7 @@ from app.services.backend import Access, Scope
 from app.services.cache_keys import code_key
 from app.services.catalog import FEATURE_TABLES, Catalog, load_catalog
 from app.services.evidence import require_metric
-from app.services.paging import Paging, page
+from app.services.paging import Order, Paging, page
 from app.services.training_columns import (
     ModelColumns,
     checked_folds,
@@ -113,7 +113,9 @@ def find(scope: Scope, model_id: int, *, own: bool = False) -> Model:
 
 def list_page(scope: Scope, paging: Paging, *, newest_first: bool = False) -> Page[ModelSummary]:
     query = scope.visible(Model)
-    return page(scope.session, query, paging, ModelSummary.model_validate, descending=newest_first)
+    return page(
+        scope.session, query, paging, ModelSummary.model_validate, Order(descending=newest_first)
+    )
 
 
 def read(scope: Scope, model_id: int) -> ModelRead:

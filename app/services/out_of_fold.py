@@ -1,15 +1,17 @@
 """A submission's predictions for the training rows, each made without that row's target."""
 
-from dataclasses import dataclass
-from typing import Self
+import zlib
+from dataclasses import dataclass, replace
+from typing import Self, TypedDict
 
 from pydantic import BaseModel
 
+from app.db.base import now
 from app.db.models import Submission
 from app.errors import ConflictError, InvalidInputError, NotFoundError
 from app.methods.validation.cross import is_predicted
 from app.schemas.submissions import SubmissionDetail
-from app.services import submissions
+from app.services import housekeeping, submissions, team_space
 from app.services.backend import Access, Scope
 from app.services.catalog import Catalog, load_catalog
 from app.services.coding import Coding
@@ -41,15 +43,40 @@ def usable_digest(catalog: Catalog, submission: Submission) -> str | None:
     return record.digest if record.train_digest == train.digest else None
 
 
+class ValidationScore(TypedDict):
+    """A submission's fields that follow from its out-of-fold predictions."""
+
+    cv_score: float
+    cv_rows: int
+    cv_row_set: int
+
+
+def validation_score(coding: Coding, predictions: Predictions) -> ValidationScore | None:
+    """Score out-of-fold predictions, whoever made them. None if their rows cannot be scored."""
+    matrix, targets = coding.matrix(predictions), coding.targets(coding.catalog.table("train"))
+    known = is_predicted(matrix)
+    if not coding.goal.can_score(targets[known]):
+        return None
+    rows, row_set = validated_rows(predictions)
+    score = coding.goal.score(targets[known], matrix[known])
+    return {"cv_score": score, "cv_rows": rows, "cv_row_set": row_set}
+
+
+def validated_rows(predictions: Predictions) -> tuple[int, int]:
+    """How many rows have a prediction, and a checksum of which they are."""
+    known = predictions.columns.to_series().is_not_null().to_numpy()
+    return int(known.sum()), zlib.crc32(known.tobytes())
+
+
 @dataclass(frozen=True)
 class Checked:
     staged: StagedFile
     record: OutOfFold
-    score: float
+    score: ValidationScore
 
 
 def admit(access: Access, submission_id: int) -> tuple[Catalog, int]:
-    """With the most bytes that the file may have."""
+    """Check that the submission takes a file, and return the most bytes that it may have."""
     with access.read() as scope:
         if submissions.find(scope, submission_id, own=True).origin in ("model", "ensemble"):
             raise ConflictError(
@@ -63,22 +90,27 @@ def check(access: Access, catalog: Catalog, upload: Upload) -> Checked:
     train, coding = catalog.table("train"), Coding.of(catalog)
     source = upload.source(submission_limits(access.backend.settings, catalog, "train"))
     index = IdIndex(train.ids(), "training")
-    predictions = read_predictions(source, catalog.form(), index, whole=False)
-    matrix, targets = coding.matrix(predictions), coding.targets(train)
-    known = is_predicted(matrix)
-    if not coding.goal.can_score(targets[known]):
+    form = replace(catalog.form(), takes_other_classes=False)
+    predictions = read_predictions(source, form, index, whole=False)
+    if (score := validation_score(coding, predictions)) is None:
         raise InvalidInputError("These training rows all have one class, so they have no AUC.")
     predictions.save(path := source.scratch_file())
     staged = stage(path)
-    score = coding.goal.score(targets[known], matrix[known])
     return Checked(staged, OutOfFold.of(catalog, staged), score)
 
 
-def store(scope: Scope, submission_id: int, checked: Checked) -> SubmissionDetail:
-    submission = submissions.find(scope, submission_id, own=True)
-    submission.out_of_fold, submission.cv_score = checked.record.model_dump(), checked.score
-    scope.folder.keep(checked.staged)
-    return submissions.detail(scope, submission)
+def store(access: Access, submission_id: int, checked: Checked) -> SubmissionDetail:
+    with access.write() as scope:
+        submission = submissions.find(scope, submission_id, own=True)
+        replaced, submission.out_of_fold = submission.out_of_fold, checked.record.model_dump()
+        for name, value in checked.score.items():
+            setattr(submission, name, value)
+        scope.folder.keep(checked.staged)
+        detail = submissions.detail(scope, submission)
+    if replaced and team_space.is_capped(scope):
+        with access.write() as scope:
+            housekeeping.remove_unused(scope, [replaced["digest"]], now() - housekeeping.GRACE)
+    return detail
 
 
 def render(scope: Scope, submission_id: int) -> bytes:

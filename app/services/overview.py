@@ -1,12 +1,10 @@
 """Where a team stands, and what it should do next."""
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import InstrumentedAttribute
 
 from app.db.models import Blend, Submission, Team
 from app.methods.inference.problem import READINGS
 from app.schemas.overview import Action, Coverage, NextStep, Overview, ProbeKind
-from app.schemas.submissions import SubmissionRead
 from app.services import competitions, jobs, quota, submissions
 from app.services.backend import Scope
 from app.services.catalog import Catalog, load_catalog
@@ -25,6 +23,7 @@ def read(scope: Scope) -> Overview:
     ).where(scope.own(Submission), Submission.deleted_at.is_(None))
     total, probes_scored, waiting, features_scored, measured = scope.session.execute(counts).one()
     features = len(catalog.feature_columns().train_names) if "test" in catalog.tables else 0
+    higher = catalog.task.metric.higher_is_better
     overview = Overview(
         competition=competitions.view(scope),
         team=scope.team.id,
@@ -32,8 +31,12 @@ def read(scope: Scope) -> Overview:
         may_run_jobs=jobs.may_run_jobs(scope),
         quota=quota.read(scope),
         submissions=total,
-        best_public=_best(scope, catalog, Submission.public_score),
-        best_validated=_best(scope, catalog, Submission.cv_score),
+        best_public=submissions.best_by(
+            scope, "-public_score" if higher else "public_score", scored, ~Submission.held_back
+        ),
+        best_validated=submissions.best_by(
+            scope, "-cv_score" if higher else "cv_score", Submission.cv_score.is_not(None)
+        ),
         probes=Coverage(
             kinds=_probe_kinds(catalog, features),
             scored=probes_scored,
@@ -50,15 +53,6 @@ def read(scope: Scope) -> Overview:
     )
     overview.next_step = NextStep(action=action, message=message)
     return overview
-
-
-def _best(
-    scope: Scope, catalog: Catalog, score: InstrumentedAttribute[float | None]
-) -> SubmissionRead | None:
-    query = submissions.live(scope, own=True).where(score.is_not(None))
-    order = score.desc() if catalog.task.metric.sign > 0 else score.asc()
-    best = scope.session.scalar(query.order_by(order, Submission.id).limit(1))
-    return submissions.view(scope, best) if best else None
 
 
 def _probe_kinds(catalog: Catalog, features: int) -> list[ProbeKind]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, FiniteFloat, TypeAdapter
-from sqlalchemy import Select, SQLColumnExpression, null
+from sqlalchemy import BigInteger, Select, SQLColumnExpression, literal, null, tuple_
 from sqlalchemy.orm import Session
 
 from app.errors import InvalidInputError
@@ -15,8 +15,11 @@ from app.schemas.common import MAX_ID, Page
 Row = TypeVar("Row")
 Item = TypeVar("Item")
 
-_Position = tuple[FiniteFloat | None, Annotated[int, Field(ge=0, le=MAX_ID)]]
+_Count = Annotated[int, Field(ge=0, le=MAX_ID)]
+_Position = tuple[FiniteFloat | None, _Count, list[_Count]]
+"""The last row's value, id and groups."""
 _POSITION = TypeAdapter[_Position](_Position)
+_NOT_A_CURSOR = "`cursor` is not a `next_cursor` from this list."
 
 
 @dataclass(frozen=True)
@@ -29,21 +32,50 @@ class Paging:
         try:
             return _POSITION.validate_json(base64.b16decode(self.cursor)) if self.cursor else None
         except ValueError as error:
-            raise InvalidInputError("`cursor` is not a `next_cursor` from this list.") from error
+            raise InvalidInputError(_NOT_A_CURSOR) from error
 
 
-def _cursor(value: float | None, last: int) -> str:
-    return base64.b16encode(_POSITION.dump_json((value, last))).decode()
+def _cursor(value: float | None, last: int, groups: Sequence[int] = ()) -> str:
+    return base64.b16encode(_POSITION.dump_json((value, last, list(groups)))).decode()
 
 
-def ordered(
-    query: Select[Row], by: SQLColumnExpression[float | None] | None, *, descending: bool
-) -> Select[Row]:
+@dataclass(frozen=True)
+class Order:
     """By id, or else by a value, with nulls last and ties in order of id."""
-    key = query.selected_columns["id"]
-    if by is None:
-        return query.order_by(key.desc() if descending else key)
-    return query.order_by((by.desc() if descending else by.asc()).nulls_last(), key)
+
+    by: SQLColumnExpression[float | None] | None = None
+    descending: bool = False
+    groups: Sequence[SQLColumnExpression[int]] = ()
+    """These come before the value, the largest first."""
+
+    def apply(self, query: Select[Row]) -> Select[Row]:
+        key = query.selected_columns["id"]
+        if self.by is None:
+            return query.order_by(key.desc() if self.descending else key)
+        value = self.by.desc() if self.descending else self.by.asc()
+        return query.order_by(*(group.desc() for group in self.groups), value.nulls_last(), key)
+
+    def after(self, query: Select[Row], position: _Position) -> Select[Row]:
+        (value, last, groups), key, by = position, query.selected_columns["id"], self.by
+        if len(groups) != len(self.groups):
+            raise InvalidInputError(_NOT_A_CURSOR)
+        if by is None:
+            return query.where(key < last if self.descending else key > last)
+        if value is None:
+            later = by.is_(None) & (key > last)
+        else:
+            beyond = by < value if self.descending else by > value
+            later = beyond | by.is_(None) | ((by == value) & (key > last))
+        if groups:
+            own, theirs = (
+                tuple_(*self.groups),
+                tuple_(*(literal(each, BigInteger) for each in groups)),
+            )
+            later = (own < theirs) | ((own == theirs) & later)
+        return query.where(later)
+
+
+OLDEST_FIRST = Order()
 
 
 def page(
@@ -51,24 +83,17 @@ def page(
     query: Select[Row],
     paging: Paging,
     view: Callable[[Row], Item],
-    *,
-    by: SQLColumnExpression[float | None] | None = None,
-    descending: bool = False,
+    order: Order = OLDEST_FIRST,
 ) -> Page[Item]:
-    key = query.selected_columns["id"]
     if position := paging.position:
-        value, last = position
-        if by is None:
-            query = query.where(key < last if descending else key > last)
-        elif value is None:
-            query = query.where(by.is_(None), key > last)
-        else:
-            beyond = by < value if descending else by > value
-            query = query.where(beyond | by.is_(None) | ((by == value) & (key > last)))
-    query = ordered(query, by, descending=descending).limit(paging.limit + 1)
-    rows: Sequence[Any] = session.execute(query.add_columns(null() if by is None else by)).all()
-    shown, more = rows[: paging.limit], len(rows) > paging.limit
-    cursor = _cursor(shown[-1][1], shown[-1][0].id) if more else None
+        query = order.after(query, position)
+    query = order.apply(query).limit(paging.limit + 1)
+    keys = (null() if order.by is None else order.by, *order.groups)
+    rows: Sequence[Any] = session.execute(query.add_columns(*keys)).all()
+    shown, cursor = rows[: paging.limit], None
+    if len(rows) > paging.limit:
+        last, value, *groups = shown[-1]
+        cursor = _cursor(value, last.id, groups)
     return Page(items=[view(row[0]) for row in shown], next_cursor=cursor)
 
 

@@ -13,16 +13,13 @@ from app.tables.predictions import Predictions
 
 def class_columns(catalog: Catalog) -> list[str]:
     """Under log loss, the classes as files name them. Of two, the positive one comes last."""
-    names, train = (
-        catalog.form().columns,
-        catalog.solution or next(iter(catalog.infos(["train"])), None),
-    )
+    names, positive = catalog.form().columns, catalog.positive_class()
     if len(names) == 1:
         names = catalog.classes() or ["0", "1"]
-    if len(names) > 2 or not (train and train.positive_class):
+    if len(names) > 2 or positive is None:
         return names
-    positive = match_columns([train.positive_class], names).get(train.positive_class)
-    return sorted(names, key=lambda name: name == positive)
+    column = match_columns([positive], names).get(positive)
+    return sorted(names, key=lambda name: name == column)
 
 
 def as_probabilities(catalog: Catalog, predictions: Predictions) -> Floats:
@@ -34,7 +31,11 @@ def as_probabilities(catalog: Catalog, predictions: Predictions) -> Floats:
     columns = match_columns(classes, frame.columns)
     if len(columns) != len(classes):
         raise ConflictError("A stored file lacks a column for one of today's classes. Delete it.")
-    return pl.DataFrame([frame.get_column(columns[name]) for name in classes]).to_numpy()
+    rows = pl.DataFrame([frame.get_column(columns[name]) for name in classes]).to_numpy()
+    if frame.width > len(classes):
+        # A row that has all its weight on other classes says nothing about these.
+        rows = np.where(rows.any(axis=1, keepdims=True), rows, 1.0)
+    return rows
 
 
 def from_probabilities(catalog: Catalog, probabilities: Floats) -> Predictions:
@@ -63,9 +64,9 @@ def from_vector(catalog: Catalog, values: Floats) -> Predictions:
 def constant_recipe(catalog: Catalog, predictions: Predictions) -> Json | None:
     """A file of constant probabilities tells of the class shares, whoever made it."""
     frame = predictions.columns
-    if catalog.task.metric.predicts != "probability" or frame.row(0) != frame.row(-1):
+    if catalog.task.metric.predicts != "probability" or not predictions.is_constant():
         return None
-    if frame.min().row(0) != frame.max().row(0):
+    if frame.width > len(class_columns(catalog)):  # Its score depends on a class that is unknown.
         return None
     row = as_probabilities(catalog, Predictions(frame.head(1)))[0]
     return {"constant": dict(zip(class_columns(catalog), row.tolist(), strict=True))}

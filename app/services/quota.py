@@ -6,30 +6,31 @@ from sqlalchemy import exists, func, select
 
 from app.db.base import now
 from app.db.models import HistoryItem, Submission
-from app.errors import ConflictError, OverQuotaError
+from app.errors import OverQuotaError
 from app.schemas.scores import QuotaRead
 from app.services.backend import Scope
 
-MAX_OFF_THE_BOARD = 1000
 INVALID_FILE_BURST = 75
 _SECONDS_PER_INVALID_FILE = 1.0
 
 
 def read(scope: Scope) -> QuotaRead:
     """By UTC day. An outside submission counts when its history says, or else when scored."""
-    midnight = now().replace(hour=0, minute=0, second=0, microsecond=0)
+    midnight = scope.moment.replace(hour=0, minute=0, second=0, microsecond=0)
+    resets_at = midnight + timedelta(1)
     in_history = select(func.count()).where(
         scope.own(HistoryItem), HistoryItem.submitted_at >= midnight, HistoryItem.status != "error"
     )
     others = select(func.count()).where(
         scope.own(Submission),
         Submission.submitted_at >= midnight,
+        Submission.submitted_at < resets_at,
         ~exists().where(HistoryItem.submission_id == Submission.id, HistoryItem.status != "error"),
     )
     used = sum(scope.session.scalar(query) or 0 for query in (in_history, others))
     limit = scope.competition.daily_limit
     remaining = None if limit is None else max(limit - used, 0)
-    return QuotaRead(limit=limit, used=used, remaining=remaining, resets_at=midnight + timedelta(1))
+    return QuotaRead(limit=limit, used=used, remaining=remaining, resets_at=resets_at)
 
 
 def require_some_left(scope: Scope) -> None:
@@ -37,20 +38,6 @@ def require_some_left(scope: Scope) -> None:
         raise OverQuotaError(
             f"Your team has used its daily limit of {quota.limit}. It resets at 00:00 UTC.",
             retry_after=(quota.resets_at - now()).total_seconds(),
-        )
-
-
-def require_room_off_the_board(scope: Scope) -> None:
-    """Files that are only stored cost no quota, and must not fill the host's disk."""
-    stored = select(func.count()).where(
-        scope.own(Submission),
-        Submission.origin == "upload",
-        Submission.submitted_at.is_(None),
-        Submission.deleted_at.is_(None),
-    )
-    if not scope.team.is_admin and (scope.session.scalar(stored) or 0) >= MAX_OFF_THE_BOARD:
-        raise ConflictError(
-            f"A team can keep {MAX_OFF_THE_BOARD:,} files that it has not entered. Delete some."
         )
 
 

@@ -11,13 +11,13 @@ from app.errors import ConflictError, quote_some
 from app.methods.arrays import Floats, Integers
 from app.methods.probing.rehearsal import Truth
 from app.methods.scoring.ladder import climbs
-from app.methods.scoring.metric import Metric
 from app.services.backend import Scope
 from app.services.catalog import Catalog, id_index, load_catalog, stored_table, table_rows
+from app.services.probabilities import class_columns
 from app.tables.labels import match_columns, match_labels
 from app.tables.predictions import Predictions
 from app.tables.solution import PRIVATE, PUBLIC, USAGE
-from app.tables.stored import StoredTable, TableInfo
+from app.tables.stored import StoredTable
 
 _CACHED_SOLUTIONS = 8
 
@@ -89,7 +89,7 @@ class Scorer:
         key = (solution.file, file.digest)
         if key not in self._scores:
             metric = catalog.task.metric
-            values = _as_array(file.load(), solution.info, metric)
+            values = _as_array(file.load(), solution, catalog)
             public, private = (
                 metric.score(part.truth, part.of(values)) if len(part.truth) else None
                 for part in _parts(solution, catalog.table("test"))
@@ -105,33 +105,37 @@ class Scorer:
         if key not in self._climbs:
             metric, (public, _) = catalog.task.metric, _parts(solution, catalog.table("test"))
             new, old = (
-                public.of(_as_array(each.load(), solution.info, metric)) for each in (file, best)
+                public.of(_as_array(each.load(), solution, catalog)) for each in (file, best)
             )
             self._climbs[key] = climbs(metric, public.truth, new, old, step)
         return self._climbs[key]
 
 
-def _as_array(predictions: Predictions, solution: TableInfo, metric: Metric) -> Floats:
-    """In the form that the metric takes for this solution's classes."""
-    frame, classes = predictions.columns, solution.classes or []
-    if metric.predicts == "label":
+def _as_array(predictions: Predictions, solution: StoredTable, catalog: Catalog) -> Floats:
+    """The predictions as the metric takes them, for this solution's classes."""
+    frame, info, classes = predictions.columns, solution.info, solution.info.classes or []
+    if catalog.task.metric.predicts == "label":
         labels = frame.to_series()
         matched = match_labels(labels.unique(), classes)
         index_of = {name: float(index) for index, name in enumerate(classes)}
         indexes = {label: index_of[name] for label, name in matched.items()}
         return labels.replace_strict(indexes, default=-1.0, return_dtype=pl.Float64).to_numpy()
-    if frame.width == 1 and len(classes) <= 2:
-        return frame.to_series().to_numpy()
-
-    if solution.positive_class is not None:
-        classes = sorted(classes, key=lambda name: name == solution.positive_class)
+    if frame.width == 1:
+        values = frame.to_series().to_numpy()
+        if info.positive_class or not classes:
+            return values
+        if len(pair := class_columns(catalog.with_table("solution", solution))) == 2:
+            frame = pl.DataFrame(dict(zip(pair, (1 - values, values), strict=True)))
+    classes = sorted(classes, key=lambda name: name == info.positive_class)
     columns = match_columns(classes, frame.columns)
-    if lacking := [name for name in classes if name not in columns]:
+    if lacking := [name for name in info.public_classes or [] if name not in columns]:
         raise ConflictError(
             f"A stored submission has no column for the classes {quote_some(lacking)},"
             " so the solution cannot score it."
         )
-    # A class that never occurs in the solution still counts towards each row's sum.
-    used = [columns[name] for name in classes]
-    order = used + sorted(set(frame.columns) - set(used))
-    return pl.DataFrame([frame.get_column(name) for name in order]).to_numpy()
+    # A class that only private rows have may get no probability. One that never occurs in the
+    # solution still counts towards each row's sum.
+    never = np.zeros(frame.height)
+    used = [frame.get_column(columns[name]) if name in columns else never for name in classes]
+    unused = map(frame.get_column, sorted(set(frame.columns) - set(columns.values())))
+    return np.array([*used, *unused]).T

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.db.base import now
 from app.db.models import Submission
 from app.errors import ConflictError, Fault, refuse
 from app.methods.scoring import METRICS
@@ -86,7 +85,7 @@ def record(
             if seen.setdefault((submission.id, board), score) != score:
                 message = f"{submission.description} has two {board} scores here. Keep one."
                 raise refuse(Fault(message, row.line))
-        submission.submitted_at = submission.submitted_at or now()
+        submission.submitted_at = submission.submitted_at or scope.moment
         if apply(scope, submission, row, replace=replace):
             outcome.recorded += 1
         else:
@@ -97,7 +96,6 @@ def record(
 def _probes_for(scope: Scope, named: NamedFeatures) -> dict[str, Submission]:
     """A score for a feature makes its probe if there is none."""
     catalog = named.catalog
-    load_catalog(scope).require_same_test(catalog.versions)
     known = probes.probed(scope, set(named.features.values()))
     new = [feature for feature in dict.fromkeys(named.features.values()) if feature not in known]
     if new:

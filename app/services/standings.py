@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select, true
+from sqlalchemy import exists, func, select, true
+from sqlalchemy.orm import aliased
 
 from app.db.models import Entry, Submission, Team
 from app.errors import ConflictError, ForbiddenError, InvalidInputError
@@ -39,7 +40,7 @@ def _entries_by_team(scope: Scope, *, own: bool = False) -> dict[int, list[_Entr
         raise ConflictError("This competition has no solution, so its boards are kept elsewhere.")
     score = Submission.public_score
     best_first = score.desc() if METRICS[scope.competition.metric].higher_is_better else score.asc()
-    order = [Submission.held_back, best_first, Entry.id]
+    order = [Submission.held_back, best_first, Submission.submitted_at, Entry.id]
     whole_team: dict[str, Any] = {
         "partition_by": Submission.team_id,
         "order_by": order,
@@ -114,10 +115,8 @@ def leaderboard(scope: Scope, board: Board) -> list[Standing]:
     by_team = _entries_by_team(scope)
     if board == "private" and not sees_private(scope):
         raise ForbiddenError("The private board stays hidden until the competition closes.")
-    public = _ranked(
-        scope,
-        [(own[0].public, own[0]) for own in by_team.values() if not own[0].held_back],
-    )
+    best = [own[0] for own in by_team.values() if not own[0].held_back]
+    public = _ranked(scope, [(each.public, each) for each in best + _deleted_bars(scope, by_team)])
     if board == "public":
         return list(public.values())
     counted = (entry for own in by_team.values() for entry in _finals(scope, own))
@@ -127,9 +126,39 @@ def leaderboard(scope: Scope, board: Board) -> list[Standing]:
     return list(private.values())
 
 
+def _deleted_bars(scope: Scope, by_team: dict[int, list[_Entry]]) -> list[_Entry]:
+    """Deleted entries that keep their place, because the Ladder holds live ones behind them."""
+    if not scope.competition.ladder:
+        return []
+    held_back = aliased(Submission)
+    is_repeated = exists().where(
+        held_back.competition_id == Submission.competition_id,
+        held_back.team_id == Submission.team_id,
+        held_back.public_score == Submission.public_score,
+        held_back.held_back,
+        held_back.deleted_at.is_(None),
+    )
+    query = (
+        select(Entry.id, Submission)
+        .join(Submission)
+        .where(Submission.competition_id == scope.competition.id, ~Submission.held_back)
+        .where(Submission.deleted_at.is_not(None), is_repeated)
+    )
+    return [
+        by_team[bar.team_id][0]._replace(
+            order=order, submission=bar.id, entered_at=bar.submitted_at, public=bar.public_score
+        )
+        for order, bar in scope.session.execute(query)
+        # On PostgreSQL this query can see an entry that came in after the last one.
+        if bar.team_id in by_team and bar.submitted_at and bar.public_score is not None
+    ]
+
+
 def _ranked(scope: Scope, scored: list[tuple[float, _Entry]]) -> dict[int, Standing]:
     sign, standings = METRICS[scope.competition.metric].sign, dict[int, Standing]()
-    for score, entry in sorted(scored, key=lambda pair: (-sign * pair[0], pair[1].order)):
+    for score, entry in sorted(
+        scored, key=lambda pair: (-sign * pair[0], pair[1].entered_at, pair[1].order)
+    ):
         if entry.team_id not in standings:
             standings[entry.team_id] = Standing(
                 rank=len(standings) + 1,

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from sqlalchemy import Select, SQLColumnExpression, bindparam, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    SQLColumnExpression,
+    bindparam,
+    case,
+    func,
+    select,
+    update,
+)
 from sqlalchemy.orm import contains_eager
 
 from app.db.base import Json, now
@@ -22,8 +31,9 @@ from app.schemas.submissions import (
 )
 from app.services import jobs
 from app.services.backend import Scope
+from app.services.catalog import table_rows
 from app.services.competitions import is_closed, sees_private
-from app.services.paging import Paging, ordered, page
+from app.services.paging import Order, Paging, page
 from app.services.submission_files import file_name, new_file_token
 from app.tables.exports import spreadsheet_csv
 
@@ -44,6 +54,8 @@ class Draft:
     parents: list[int] = field(default_factory=list)
     recipe: Json | None = None
     cv_score: float | None = None
+    cv_rows: int | None = None
+    cv_row_set: int | None = None
     out_of_fold: Json | None = None
 
 
@@ -61,6 +73,10 @@ class Filters:
 def add(
     scope: Scope, drafts: Sequence[Draft], *, tables: dict[str, int], job: Job | None = None
 ) -> list[Submission]:
+    """Add submissions that were computed from the given versions of the tables."""
+    test = table_rows(scope).get("test")
+    if test is None or test.version != tables["test"]:
+        raise ConflictError("The test table was replaced meanwhile. Send the request again.")
     first_with = first_with_digests(scope, [draft.digest for draft in drafts])
     submissions = [
         Submission(
@@ -160,22 +176,41 @@ def _sort_value(scope: Scope, sort: SubmissionSort) -> SQLColumnExpression[float
     return None
 
 
+def _order(scope: Scope, sort: SubmissionSort) -> Order:
+    groups: list[SQLColumnExpression[int]] = []
+    if sort.endswith("cv_score"):
+        # Scores of different rows cannot be compared, so the files that cover most come first.
+        train = table_rows(scope).get("train")
+        made_for = Submission.out_of_fold["train_digest"].as_string()
+        groups = [
+            case((made_for == (train.parsed_digest if train else ""), 1), else_=0),
+            func.coalesce(Submission.cv_rows, 0),
+            func.coalesce(Submission.cv_row_set, 0),
+        ]
+    return Order(_sort_value(scope, sort), sort.startswith("-"), groups)
+
+
+def best_by(
+    scope: Scope, sort: SubmissionSort, *conditions: ColumnElement[bool]
+) -> SubmissionRead | None:
+    """The team's first submission in this order, of those that meet the conditions."""
+    query = _order(scope, sort).apply(live(scope, own=True).where(*conditions))
+    best = scope.session.scalar(query.limit(1))
+    return view(scope, best) if best else None
+
+
 def list_page(scope: Scope, filters: Filters, paging: Paging) -> Page[SubmissionRead]:
     return page(
         scope.session,
         _filtered(scope, filters),
         paging,
         lambda submission: view(scope, submission),
-        by=_sort_value(scope, filters.sort),
-        descending=filters.sort.startswith("-"),
+        _order(scope, filters.sort),
     )
 
 
 def list_all(scope: Scope, filters: Filters) -> Sequence[Submission]:
-    by, descending = _sort_value(scope, filters.sort), filters.sort.startswith("-")
-    return scope.session.scalars(
-        ordered(_filtered(scope, filters), by, descending=descending)
-    ).all()
+    return scope.session.scalars(_order(scope, filters.sort).apply(_filtered(scope, filters))).all()
 
 
 def export(scope: Scope, filters: Filters) -> bytes:
@@ -223,15 +258,15 @@ def set_score(scope: Scope, submission: Submission, board: str, score: float, re
             ScoreChange(submission_id=submission.id, board=board, old=old, new=score, reason=reason)
         )
     setattr(submission, f"{board}_score", score)
-    submission.score_decimals = scope.competition.score_decimals
-    submission.score_rounding = scope.competition.score_rounding
+    if board == "public" or submission.score_decimals is None:
+        submission.score_decimals = scope.competition.score_decimals
+        submission.score_rounding = scope.competition.score_rounding
     return True
 
 
-def delete(scope: Scope, submission_id: int) -> None:
+def delete(scope: Scope, submission: Submission) -> None:
     """The row stays, because it still counts against the quota and under the Ladder."""
-    submission = find(scope, submission_id)
-    if submission.entry and is_closed(scope.competition) and not scope.team.is_admin:
+    if submission.entry and is_closed(scope) and not scope.team.is_admin:
         raise ConflictError("The competition has closed, so its entries stay as they are.")
     submission.deleted_at = now()
     twins = (

@@ -1,11 +1,11 @@
 """Uploading, listing and deleting a competition's tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import func, select
 
-from app.db.models import Competition, Submission, Table
+from app.db.models import Submission, Table
 from app.errors import ConflictError, NotFoundError
 from app.schemas.tables import TableRead
 from app.services import board
@@ -19,13 +19,14 @@ from app.services.catalog import (
 )
 from app.services.competitions import has_entries
 from app.services.consistency import check_against_others
+from app.services.leaks import require_no_leak
 from app.services.scorer import Scorer, current_solution
 from app.services.uploads import Upload
 from app.storage import StagedFile
 from app.tables.data_tables import parse_data_table
 from app.tables.grid import Grid
-from app.tables.solution import parse_solution
-from app.tables.source import table_limits
+from app.tables.solution import DefaultSplit, parse_solution
+from app.tables.source import Source, table_limits
 from app.tables.stored import StoredTable, TableName
 
 
@@ -38,38 +39,63 @@ class ParsedTable:
     parsed: StagedFile
     checked_against: Catalog
     scorer: Scorer
+    confirmed: bool
 
 
-def parse(access: Access, name: TableName, upload: Upload) -> ParsedTable:
+def parse(access: Access, name: TableName, upload: Upload, *, confirmed: bool) -> ParsedTable:
     """All the slow work of an upload, done before the write lock is taken."""
     with access.read() as scope:
         require_replaceable(scope, name)
         catalog, competition = load_catalog(scope), scope.competition
         solution = current_solution(scope)
-    table, grid = _parse(name, upload, catalog, competition, access)
-    check_against_others(name, table, grid, catalog, solution)
+    source = upload.source(table_limits(access.backend.settings))
+    split = DefaultSplit(solution, competition.public_fraction, competition.seed)
+    table, grid = _parse(name, source, catalog, split)
+    _check(name, table, grid, catalog, solution, confirmed=confirmed)
     scorer = Scorer()
     if name == "solution":
         with access.read() as scope:
             board.judge_all(scope, scorer, table)
     original, parsed = catalog.folder.stage(upload.path), catalog.folder.stage(table.path)
-    return ParsedTable(name, table, grid, original, parsed, catalog, scorer)
+    return ParsedTable(name, table, grid, original, parsed, catalog, scorer, confirmed)
 
 
 def _parse(
-    name: TableName, upload: Upload, catalog: Catalog, competition: Competition, access: Access
+    name: TableName, source: Source, catalog: Catalog, split: DefaultSplit
 ) -> tuple[StoredTable, Grid]:
-    source = upload.source(table_limits(access.backend.settings))
-    out = source.scratch_file()
+    out, task = (
+        source.scratch_file(),
+        replace(catalog.task, other_classes=_other_classes(name, catalog)),
+    )
     if name == "solution":
-        fraction, seed = competition.public_fraction, competition.seed
-        info, grid = parse_solution(
-            source, catalog.task, public_fraction=fraction, seed=seed, out=out
-        )
+        info, grid = parse_solution(source, task, split, out)
     else:
         others = catalog.infos(other for other in FEATURE_TABLES if other != name)
-        info, grid = parse_data_table(name, source, catalog.task, others, out)
+        info, grid = parse_data_table(name, source, task, others, out)
     return StoredTable(out, info), grid
+
+
+def _other_classes(name: TableName, catalog: Catalog) -> tuple[str, ...]:
+    """The classes that the sample's columns name, or else those of the other labelled table."""
+    sample = catalog.tables.get("sample_submission")
+    if sample and len(sample.info.other_columns) > 2:
+        return tuple(sample.info.other_columns)
+    other = catalog.solution if name == "train" else next(iter(catalog.infos(["train"])), None)
+    return tuple((other and other.classes) or ())
+
+
+def _check(
+    name: TableName,
+    table: StoredTable,
+    grid: Grid,
+    catalog: Catalog,
+    solution: StoredTable | None,
+    *,
+    confirmed: bool,
+) -> None:
+    check_against_others(name, table, grid, catalog, solution)
+    if not confirmed and (solution := table if name == "solution" else solution):
+        require_no_leak(name, catalog.with_table(name, table), solution)
 
 
 def store(scope: Scope, upload: ParsedTable) -> TableRead:
@@ -82,7 +108,10 @@ def store(scope: Scope, upload: ParsedTable) -> TableRead:
     ):
         raise ConflictError("The competition's rules changed meanwhile. Send the table again.")
     if catalog.versions != before.versions:  # Tables are often uploaded side by side.
-        check_against_others(name, upload.table, upload.grid, catalog, current_solution(scope))
+        if name == "solution" and catalog.versions.get(name) != before.versions.get(name):
+            raise ConflictError("Another solution was stored meanwhile. Send this one again.")
+        solution = current_solution(scope)
+        _check(name, upload.table, upload.grid, catalog, solution, confirmed=upload.confirmed)
     if name == "solution":
         board.rescore(scope, upload.scorer, upload.table)
         scope.competition.hosted = True

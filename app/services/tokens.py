@@ -7,12 +7,14 @@ import secrets
 import tempfile
 from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.db.models import ADMIN_TEAM_ID, Token
 from app.errors import InvalidInputError, UnauthorizedError
 from app.settings import Settings
+
+_BY_DIGEST = select(Token).filter_by(digest=bindparam("digest"))
 
 
 def new_token() -> str:
@@ -44,7 +46,7 @@ def find(session: Session, token: str, *, admin_digest: str) -> Token | None:
     digest = token_digest(token)
     if hmac.compare_digest(digest, admin_digest):
         return None
-    if (found := session.scalar(select(Token).where(Token.digest == digest))) is None:
+    if (found := session.scalar(_BY_DIGEST, {"digest": digest})) is None:
         raise UnauthorizedError("The token is wrong or has been revoked.")
     return found
 

@@ -16,6 +16,7 @@ from app.methods.validation.folds import NEVER_HELD_OUT, Folds, time_ordered
 from app.methods.validation.rows import Rows
 from app.services.catalog import Catalog
 from app.services.coding import Coding
+from app.tables.dates import looks_like_date
 from app.tables.names import Names, pair_names
 from app.tables.source import ColumnType
 from app.tables.stored import StoredTable
@@ -89,7 +90,7 @@ def _date_that_splits(catalog: Catalog, types: Mapping[str, ColumnType]) -> str 
     """Where the test rows are later than the training rows, validation should be too."""
     train, test = catalog.table("train"), catalog.table("test")
     dates = [name for name, kind in types.items() if kind == "date"]
-    for name, twin in pair_names(dates, test.info.other_columns).items():
+    for name, twin in pair_names(dates, catalog.types("test")).items():
         early = train.frame({name: "date"}).to_series()
         late = test.frame({twin: "date"}).to_series().drop_nulls()
         if not early.has_nulls() and early.n_unique() > 2 and len(late):
@@ -109,7 +110,7 @@ def settle_columns(catalog: Catalog, options: Settled) -> tuple[Settled, ModelCo
         for option in ("ignore_columns", "categorical_columns", "text_columns")
         if (names := getattr(options, option)) is not None
     }
-    in_test, skipped = pair_names(types, test.info.other_columns), {}
+    in_test, skipped = pair_names(types, catalog.types("test")), {}
     ignored = {*named["ignore_columns"], options.group_column}
     for name, kind in types.items():
         if name in ignored:
@@ -125,6 +126,12 @@ def settle_columns(catalog: Catalog, options: Settled) -> tuple[Settled, ModelCo
         for reason in ("not in the test table", "empty in the test table")
         if (names := [name for name in skipped if skipped[name] == reason])
     ]
+    if (ids := train.info.id_column) and ids not in types and looks_like_date(train.ids()[0]):
+        skipped[ids] = "the id, which could not be read as dates"
+        warnings.append(
+            f"The ids in {quote(ids)} look like dates, but were not read as such in both `train`"
+            " and `test`. Upload both again, with one spelling and if need be a `date_order`."
+        )
     used = {name: kind for name, kind in types.items() if name not in skipped}
     if odd := list(filter(_PATTERN.fullmatch, used)):
         raise InvalidInputError(

@@ -71,21 +71,24 @@ class Folder:
     def stage(self, path: Path, digest: str | None = None) -> StagedFile:
         """For a file that may be large: its way to the bucket then holds no lock."""
         staged = stage(path, digest)
-        if self.bucket:
+        if self.bucket and not self.bucket.has(staged.digest):
             self.bucket.put(staged.digest, path)
         return staged
 
     def keep(self, file: StagedFile) -> None:
-        """Call it under the competition's lock, which the clean-up takes too."""
+        """Put a file in its place, unless one has that name already: a kept file never changes.
+
+        Call it under the competition's lock, which the clean-up takes too.
+        """
         target = self.local / file.digest
-        # A transaction that is tried again finds its file moved already.
-        source = target if target.exists() and not file.path.exists() else file.path
         if self.bucket and not self.bucket.has(file.digest):
-            self.bucket.put(file.digest, source)
+            self.bucket.put(file.digest, target if target.exists() else file.path)
+        if target.exists():
+            return
         if not self.local.exists():
             self.local.mkdir(exist_ok=True)
             sync(self.local.parent)
-        source.replace(target)
+        file.path.replace(target)
         sync(self.local)
 
     def written_before(self, moment: float) -> set[str]:

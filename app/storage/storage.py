@@ -11,6 +11,7 @@ from app.errors import InvalidInputError, UnavailableError
 from app.settings import Settings
 from app.storage.bucket import Bucket
 from app.storage.folder import Folder, untouched_since
+from app.storage.reserve import has_room
 
 
 class Storage:
@@ -29,6 +30,9 @@ class Storage:
             raise UnavailableError("The folder for files has gone.")
         if self._bucket:
             self._bucket.check()
+
+    def has_room(self) -> bool:
+        return has_room(self._scratch)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -1,15 +1,18 @@
 """Parsing `train`, `test`, `events`, `sample_submission` and new rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
-from app.errors import InvalidInputError, quote_some, refuse
+from app.errors import InvalidInputError, quote, quote_some, refuse
 from app.tables.column_types import TypedColumns, infer_types
+from app.tables.dates import looks_like_date
 from app.tables.frames import text_key, value_key
 from app.tables.grid import Grid
 from app.tables.ids import check_ids
+from app.tables.labels import word_spellings
 from app.tables.names import pair_names
 from app.tables.numbers import is_missing
 from app.tables.reader import read_grid
@@ -28,7 +31,7 @@ def read_rows(source: Source, *expected: str, only_text: Sequence[str] | None = 
 
 
 def parse_data_table(
-    name: TableName, source: Source, task: Task, others: Iterable[TableInfo], out: Path
+    name: TableName, source: Source, task: Task, others: Sequence[TableInfo], out: Path
 ) -> tuple[TableInfo, Grid]:
     """Write the parsed table to `out`. `others` are the tables that may share its columns."""
     id_column = target_column = target = None
@@ -54,11 +57,18 @@ def parse_data_table(
         typed = TypedColumns({})
     else:
         typed = _typed(grid, columns, others)
+        if id_column:
+            _type_dated_id(typed, grid, id_column, others)
     types: dict[str, ColumnType] = dict.fromkeys(grid.columns, "text")
     types |= typed.types
     if target and target_column and target.classes is None:
         types[target_column] = "number"
     _write(grid, typed, target_column, target, out)
+    spellings = {}
+    if name == "sample_submission" and task.metric.predicts == "label":
+        spellings = word_spellings(grid.series(grid.text(columns[0])))
+    elif target and target.classes and target_column:
+        spellings = word_spellings(grid.series(grid.text(target_column)))
     info = TableInfo(
         rows=grid.height,
         types=types,
@@ -68,6 +78,7 @@ def parse_data_table(
         target=target_column,
         classes=target.classes if target else None,
         positive_class=target.positive_class if target else None,
+        spellings=spellings,
     )
     return info, grid
 
@@ -76,7 +87,7 @@ def parse_new_rows(
     source: Source,
     task: Task,
     wanted: Mapping[str, ColumnType],
-    others: Iterable[TableInfo],
+    others: Sequence[TableInfo],
     out: Path,
 ) -> TableInfo:
     """Rows for a model to predict. They need its columns, in its types, and may have ids."""
@@ -86,6 +97,8 @@ def parse_new_rows(
         raise refuse(*map(grid.missing_column, lacking[:_MAX_FAULTS]))
     if id_column := grid.names.find(task.id_column):
         check_ids(grid, id_column)
+    else:
+        _require_no_other_id(grid, task, others)
     not_text = {found[name]: kind for name, kind in wanted.items() if kind != "text"}
     typed = _typed(grid, list(not_text), others)
     for column, kind in not_text.items():
@@ -101,6 +114,32 @@ def parse_new_rows(
     return TableInfo(rows=grid.height, types=types | typed.types, id_column=id_column)
 
 
+def _require_no_other_id(grid: Grid, task: Task, others: Sequence[TableInfo]) -> None:
+    """Rows without ids are numbered, which would be wrong if their ids only have another name."""
+    known = pair_names(grid.columns, {name for other in others for name in other.types})
+    for column in grid.columns:
+        if column not in known and grid.series(grid.text(column).n_unique()).item() == grid.height:
+            message = (
+                f"The file has no id column {quote(task.id_column)}, and this one looks like it."
+                " Rename it, or remove it to have the rows numbered from 0."
+            )
+            raise refuse(grid.header_fault(message, column))
+
+
+def _type_dated_id(
+    typed: TypedColumns, grid: Grid, column: str, others: Sequence[TableInfo]
+) -> None:
+    """Ids that are dates are a feature too. Any text is a valid id, so nothing is refused."""
+    if not looks_like_date(grid.head[grid.key(column)][0]):
+        return
+    with suppress(InvalidInputError):
+        found = _typed(grid, [column], others)
+        if found.types[column] == "date":
+            typed.types |= found.types
+            typed.values |= found.values
+            typed.date_orders |= found.date_orders
+
+
 def _filled_column(grid: Grid, name: str) -> str | None:
     column = grid.names.find(name)
     if column is None or grid.series(is_missing(grid.text(column)).all()).item():
@@ -114,8 +153,8 @@ def _typed(grid: Grid, columns: list[str], others: Iterable[TableInfo]) -> Typed
         for column, twin in pair_names(columns, other.other_columns).items():
             if other.types[twin] == "text":
                 text_elsewhere.add(column)
-            if twin in other.date_orders:
-                date_orders[column] = other.date_orders[twin]
+        for column, twin in pair_names(columns, other.date_orders).items():
+            date_orders[column] = other.date_orders[twin]
     return infer_types(
         grid, columns, text_elsewhere=text_elsewhere, date_orders_elsewhere=date_orders
     )
@@ -124,7 +163,8 @@ def _typed(grid: Grid, columns: list[str], others: Iterable[TableInfo]) -> Typed
 def _check_prediction_columns(grid: Grid, columns: list[str], task: Task) -> None:
     if not columns:
         raise refuse(grid.missing_column(task.target))
-    if usage := grid.names.find("usage"):
+    usage = grid.names.find("usage")
+    if usage in columns and usage != grid.names.find(task.target):
         message = "Only a solution has this column, and teams can download the sample. Remove it."
         raise refuse(grid.header_fault(message, usage))
     if len(columns) > 1 and task.metric.predicts != "probability":

@@ -55,7 +55,8 @@ def _as_integers(ids: pl.Series) -> Integers | None:
     return values if digits == lengths.to_numpy().sum(dtype=np.int64) else None
 
 
-def _loosened(ids: pl.Series) -> pl.Series:
+def loosened(ids: pl.Series) -> pl.Series:
+    """The ids with whole numbers in their plain spelling: `100` for `100.0` and `1e+02`."""
     cell = pl.first()
     spelt_out = pl.when(cell.str.contains(_EXACT_EXPONENT)).then(
         cell.cast(pl.Float64, strict=False).cast(pl.String)
@@ -81,7 +82,7 @@ class IdIndex:
         else:
             positions = self._locate_by_hash(ids)
         if len(unknown := np.flatnonzero(positions == UNKNOWN)):
-            keys = _loosened(ids.gather(unknown)).to_frame("id")
+            keys = loosened(ids.gather(unknown)).to_frame("id")
             found = keys.join(self._loose, on="id", how="left", maintain_order="left")
             positions[unknown] = found["position"].cast(pl.Int64).fill_null(UNKNOWN)
         return positions
@@ -144,5 +145,5 @@ class IdIndex:
     @cached_property
     def _loose(self) -> pl.DataFrame:
         """`1.0` finds `1`, unless two test ids could be meant."""
-        keys = _loosened(self.ids).to_frame("id").with_row_index("position")
+        keys = loosened(self.ids).to_frame("id").with_row_index("position")
         return keys.unique("id", keep="none")

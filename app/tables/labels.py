@@ -2,15 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 import polars as pl
 
 from app.errors import Fault, quote, quote_some, refuse
 from app.tables.grid import Grid
-from app.tables.names import pair_names
+from app.tables.names import fold, pair_names
 
 _YES, _NO = {"1", "true", "yes"}, {"0", "-1", "false", "no"}
+_OPPOSITES = {
+    "1": "0",
+    "0": "1",
+    "-1": "1",
+    "true": "false",
+    "false": "true",
+    "yes": "no",
+    "no": "yes",
+}
+_FRACTION = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)([.,]0*)?")
 _IN_EXPONENT_FORM = re.compile(r"[+-]?\d(\.\d{1,20})?[eE]\+?0?\d")
 _GAPS = {"NaN", "nan", "null", "NULL", "NA", "N/A", "n/a", "#N/A"}
@@ -54,6 +65,56 @@ def match_columns(classes: Sequence[str], columns: Sequence[str]) -> dict[str, s
     return by_label | pair_names((name for name in classes if name not in by_label), rest)
 
 
+def misspelt(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+    """The class for each label that differs from it only in case, spacing or a full stop."""
+    by_form = {fold(name).strip("_"): name for name in classes}
+    if len(by_form) < len(classes):  # Such differences tell these classes apart.
+        return {}
+    labels = list(labels)
+    exact = match_labels(labels, classes)
+    forms = {label: fold(label).strip("_") for label in labels if label not in exact}
+    return {label: by_form[form] for label, form in forms.items() if form in by_form}
+
+
+def is_gap(label: str) -> bool:
+    return label in _GAPS
+
+
+def kind_of(label: str) -> Literal["whole number", "fraction", "word"]:
+    if _WHOLE_NUMBER.fullmatch(canonical(label)):
+        return "whole number"
+    return "fraction" if _FRACTION.fullmatch(label) else "word"
+
+
+def word_spellings(written: pl.Series) -> dict[str, str]:
+    """How a column spells the labels true, false, yes, no, 0 and 1, by their canonical forms."""
+    spellings = written.drop_nulls().unique(maintain_order=True).head(MAX_CLASSES).reverse()
+    return {
+        label: label if label[-1].isdigit() else spelling
+        for spelling in spellings
+        if (label := canonical(spelling)) in _YES | _NO
+    }
+
+
+def output_spellings(
+    classes: Sequence[str], train: Mapping[str, str], sample: Mapping[str, str]
+) -> dict[str, str]:
+    """How to write each class, from the two tables' `word_spellings`. The sample's come first."""
+    spellings = {**train, **sample}
+    if not _as_yes_or_no(sample):
+        return spellings
+    # A sample often shows one class alone, and the other is then written in the same style.
+    shown, spelling = next(iter(sample.items()))
+    classes = classes or [shown, _OPPOSITES[shown]]
+    meanings = _as_yes_or_no(classes) if len(classes) == 2 else None
+    if not meanings or all(name[-1].isdigit() for name in (shown, *classes)):
+        return spellings
+    style = str.upper if spelling.isupper() else str.title if spelling.istitle() else str.lower
+    by_meaning = {_OPPOSITES[shown] in _YES: style(_OPPOSITES[shown])}
+    by_meaning |= {label in _YES: written for label, written in sample.items()}
+    return {name: by_meaning[is_yes] for name, is_yes in meanings.items()}
+
+
 def read_labels(
     grid: Grid, column: str, *, needed: pl.Series | None = None
 ) -> tuple[pl.Series, list[str]]:
@@ -88,13 +149,27 @@ def sort_classes(classes: Iterable[str]) -> list[str]:
     )
 
 
-def positive_class(classes: Sequence[str], chosen: str | None, column: str) -> str:
+def merge_classes(*lists: Iterable[str]) -> list[str]:
+    """All the classes, each in the spelling of the first list that has it."""
+    known: list[str] = []
+    for classes in map(list, lists):
+        matched = match_labels(classes, known)
+        known += [name for name in classes if name not in matched]
+    return sort_classes(known)
+
+
+def find_positive_class(classes: Sequence[str], chosen: str | None) -> str | None:
+    """The class that was chosen, or else the one that means yes."""
     if chosen is not None:
-        if found := match_labels([chosen], classes).get(chosen):
-            return found
+        return match_labels([chosen], classes).get(chosen)
+    return next((label for label, is_yes in (_as_yes_or_no(classes) or {}).items() if is_yes), None)
+
+
+def require_positive_class(classes: Sequence[str], chosen: str | None, column: str) -> str:
+    if found := find_positive_class(classes, chosen):
+        return found
+    if chosen is not None:
         message = f"`positive_class` is {quote(chosen)}, but the classes are {quote_some(classes)}."
-    elif meanings := _as_yes_or_no(classes):
-        return next(label for label, is_yes in meanings.items() if is_yes)
     else:
         message = (
             f"Either of the classes {quote_some(classes)} could be the positive one."

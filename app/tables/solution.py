@@ -1,5 +1,6 @@
 """Parsing a solution: the true targets, and which rows are public."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,34 +10,51 @@ from app.errors import Fault, InvalidInputError, quote, refuse
 from app.tables.data_tables import read_rows
 from app.tables.frames import text_key, value_key
 from app.tables.grid import Grid
-from app.tables.ids import check_ids
+from app.tables.ids import UNKNOWN, IdIndex, check_ids, loosened
 from app.tables.labels import canonical, sort_classes
+from app.tables.names import Names
 from app.tables.numbers import read_finite
 from app.tables.source import Source
-from app.tables.stored import TableInfo, write_table
+from app.tables.stored import StoredTable, TableInfo, write_table
 from app.tables.task import Target, Task, classified, read_target, require_column
 
 ID, TARGET, USAGE = "id", "target", "usage"
 PUBLIC, PRIVATE, IGNORED = "public", "private", "ignored"
-_USAGES = {
+USAGES = {
     **{usage: usage for usage in (PUBLIC, PRIVATE, IGNORED)},
     "publictest": PUBLIC,
     "privatetest": PRIVATE,
 }
 
 
+@dataclass(frozen=True)
+class DefaultSplit:
+    """What decides the public rows of a solution that has no Usage column."""
+
+    earlier: StoredTable | None
+    """The solution that is being corrected."""
+    public_fraction: float | None
+    seed: int
+
+
 def parse_solution(
-    source: Source, task: Task, *, public_fraction: float | None, seed: int, out: Path
+    source: Source, task: Task, split: DefaultSplit, out: Path
 ) -> tuple[TableInfo, Grid]:
     grid = read_rows(source, task.id_column, task.target, USAGE)
     id_column = require_column(grid, task.id_column)
     check_ids(grid, id_column)
     ids = grid.series(grid.text(id_column))
-    if weight := grid.names.find("weight", "weights"):
+    # The target itself may be called weight or usage.
+    target_column = grid.names.find(task.target)
+    extras = Names(name for name in grid.columns if name not in (id_column, target_column))
+    if weight := extras.find("weight", "weights"):
         raise refuse(grid.header_fault("Rows cannot be weighted. Remove the column.", weight))
-
-    usage_column = grid.names.find(USAGE)
-    usage = _read_usage(grid, usage_column) if usage_column else _split(ids, public_fraction, seed)
+    if usage_column := extras.find(USAGE):
+        usage, has_usage = _read_usage(grid, usage_column), True
+    elif split.earlier and (kept := _earlier_usage(ids, split.earlier)) is not None:
+        usage, has_usage = kept, split.earlier.info.has_usage
+    else:
+        usage, has_usage = _drawn_usage(ids, split.public_fraction, split.seed), False
     others = [column for column in grid.columns if column not in (id_column, usage_column)]
     if not (usage == PUBLIC).any():
         raise InvalidInputError("No row is public. Mark some as Public, or raise the fraction.")
@@ -54,13 +72,26 @@ def parse_solution(
         classes=target.classes,
         positive_class=target.positive_class,
         public_rows=int((usage == PUBLIC).sum()),
-        has_usage=usage_column is not None,
+        has_usage=has_usage,
     )
-    return info, grid
+    if target_column is None and len(others) > 1:  # The header names the classes, not the rows.
+        return info.model_copy(update={"public_classes": info.classes}), grid
+    return with_public_classes(StoredTable(out, info)), grid
+
+
+def with_public_classes(solution: StoredTable) -> TableInfo:
+    """The solution's description, with the classes that teams may know of."""
+    info = solution.info
+    if info.classes is None:
+        return info
+    public = sort_classes(solution.text(TARGET).filter(solution.equals(USAGE, PUBLIC)).unique())
+    # A probability of one class means nothing without the other.
+    known = info.classes if info.positive_class and len(public) == 1 else public
+    return info.model_copy(update={"public_classes": known})
 
 
 def _read_usage(grid: Grid, column: str) -> pl.Series:
-    usage = grid.series(grid.text(column).str.to_lowercase().replace_strict(_USAGES, default=None))
+    usage = grid.series(grid.text(column).str.to_lowercase().replace_strict(USAGES, default=None))
     if faults := grid.faults_at(
         usage.is_null(), column, "{value} is not Public, Private or Ignored."
     ):
@@ -68,8 +99,16 @@ def _read_usage(grid: Grid, column: str) -> pl.Series:
     return usage
 
 
-def _split(ids: pl.Series, public_fraction: float | None, seed: int) -> pl.Series:
-    """The split follows from the ids and the seed alone, so a corrected solution keeps it."""
+def _earlier_usage(ids: pl.Series, earlier: StoredTable) -> pl.Series | None:
+    """Each row's part in the earlier solution, or None if that had other rows."""
+    rows = IdIndex(earlier.ids()).locate(ids)
+    if len(rows) != earlier.info.rows or (rows == UNKNOWN).any():
+        return None
+    return earlier.text(USAGE).gather(rows)
+
+
+def _drawn_usage(ids: pl.Series, public_fraction: float | None, seed: int) -> pl.Series:
+    """Draw the public rows from the ids and the seed alone, whatever the file's order."""
     if public_fraction is None:
         raise InvalidInputError(
             "Nothing says which rows are public. Add a Usage column to the solution,"
@@ -78,7 +117,7 @@ def _split(ids: pl.Series, public_fraction: float | None, seed: int) -> pl.Serie
     # NumPy keeps a bit generator's raw stream the same across versions, but not its shuffles.
     drawn = np.argsort(np.random.PCG64(seed).random_raw(len(ids)))
     public = np.zeros(len(ids), dtype=bool)
-    public[ids.arg_sort().to_numpy()[drawn[: round(public_fraction * len(ids))]]] = True
+    public[loosened(ids).arg_sort().to_numpy()[drawn[: round(public_fraction * len(ids))]]] = True
     return pl.Series([PRIVATE, PUBLIC]).gather(public.astype(np.uint32))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from app.methods.arrays import Floats, Mask
+from app.methods.arrays import Floats, Hashes, Integers, Mask
 from app.tables.frames import text_key, value_key
 from app.tables.source import ColumnType, DateOrder
 
@@ -32,8 +32,16 @@ class TableInfo(BaseModel, frozen=True):
     target: str | None = None
     classes: list[str] | None = None
     positive_class: str | None = None
+    spellings: dict[str, str] = {}
+    """How it writes labels such as `true`, whose case the classes do not keep."""
+    public_classes: list[str] | None = None
+    """Those of a solution's public rows. The others must not show in anything that teams see."""
     public_rows: int | None = None
     has_usage: bool = False
+
+    @property
+    def dated_id(self) -> bool:
+        return self.id_column is not None and self.types[self.id_column] == "date"
 
     @property
     def other_columns(self) -> list[str]:
@@ -107,6 +115,27 @@ class StoredTable:
         frame = query.collect().drop("index")
         frame.columns = list(types)
         return frame
+
+    def cells(self, rows: Integers) -> dict[str, pl.Series]:
+        """Some rows, in the table's order, with numbers as such and all else as text."""
+        columns = [
+            self._as(name, "number" if kind == "number" else "text").alias(str(at))
+            for at, (name, kind) in enumerate(self.info.types.items())
+        ]
+        cells = pl.scan_parquet(self.path, glob=False).with_row_index()
+        some = cells.filter(pl.col("index").is_in(pl.Series(rows, dtype=pl.UInt32).implode()))
+        return dict(
+            zip(self.info.types, some.select(columns).collect(engine="streaming"), strict=True)
+        )
+
+    def row_hashes(self, types: Mapping[str, ColumnType]) -> Hashes:
+        """Equal for rows that are equal in these columns, in this table or another."""
+        columns = (
+            self._as(name, kind).alias(str(at)) for at, (name, kind) in enumerate(types.items())
+        )
+        rows = pl.scan_parquet(self.path, glob=False).with_row_index().with_columns(columns)
+        hashes = rows.select(pl.struct(map(str, range(len(types)))).hash())
+        return hashes.collect(engine="streaming").to_series().to_numpy()
 
     def scan(self, name: str, wanted: ColumnType) -> pl.LazyFrame:
         """One column, for tables that are too large to read whole."""

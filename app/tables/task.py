@@ -8,7 +8,7 @@ import polars as pl
 from app.errors import Fault, quote, quote_some, refuse
 from app.methods.scoring.metric import Metric
 from app.tables.grid import Grid
-from app.tables.labels import positive_class, read_labels
+from app.tables.labels import merge_classes, read_labels, require_positive_class
 from app.tables.numbers import read_finite
 
 LARGEST_VALUE = 1e100
@@ -21,6 +21,8 @@ class Task:
     id_column: str
     target: str
     positive_class: str | None = None
+    other_classes: tuple[str, ...] = ()
+    """Those of the other tables. A table that has only two of many classes is not binary."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,10 @@ def classified(
         rarest = labels.drop_nulls().value_counts(sort=True).item(-1, 0)
         message = f"AUC needs two classes, and there are {len(classes)}: {quote_some(classes)}."
         raise refuse(grid.faults_at(labels == rarest, column, message)[0])
-    if len(classes) > 2 or task.metric.predicts == "label":
+    is_one_of_many = (
+        task.metric.predicts == "probability"
+        and len(merge_classes(classes, task.other_classes)) > 2
+    )
+    if len(classes) > 2 or is_one_of_many or task.metric.predicts == "label":
         return Target(labels, classes)
-    return Target(labels, classes, positive_class(classes, task.positive_class, column))
+    return Target(labels, classes, require_positive_class(classes, task.positive_class, column))

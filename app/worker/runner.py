@@ -180,5 +180,4 @@ def _prepare(access: Access, job: Job, scratch: Path) -> tuple[Work, int]:
 def _publish(access: Access, job: Job, outcome: object) -> None:
     with access.write() as scope:
         if jobs.is_current(scope.session, job, lock=True):
-            load_catalog(scope).require_same_test(job.tables)
             jobs.succeed(scope.session, job, HANDLERS[job.kind].publish(scope, job, outcome))

@@ -1,13 +1,22 @@
 """Teams, quotas, deadlines, finals and boards."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
-from app.db.models import Submission
-from tests.support import backend_of, copy_of_submission, expect, problem, solution_of
+from app.db.models import Competition, Submission
+from tests.support import (
+    backend_of,
+    copy_of_submission,
+    eventually,
+    expect,
+    problem,
+    solution_of,
+    status_on,
+)
 
 
 @pytest.fixture
@@ -37,7 +46,7 @@ def board(api, name="public"):
 
 
 def close(admin):
-    expect(admin.request("PATCH", "", {"deadline": datetime.now(UTC).isoformat()}))
+    expect(admin.request("PATCH", "", {"deadline": datetime.now(UTC).isoformat()}, confirm=True))
 
 
 def test_a_team_keeps_to_its_own_things(host):
@@ -157,8 +166,84 @@ def test_the_ladder_repeats_the_best_even_after_it_is_deleted(host):
     assert [(each["public_score"], each["held_back"]) for each in entries] == [
         (5, False), (5, True), (5, True), (3, False), (3, True),
     ]  # fmt: skip
-    assert board(team) == [(1, "a", 5)]
+    assert board(team) == [(1, "a", 3)]
     problem(admin.request("PATCH", "", {"ladder": None}), 409)
+
+
+def test_a_deleted_best_entry_keeps_its_place_and_is_credited_to_no_other(host):
+    admin = host(ladder={"step": 1})
+    team = admin.team("a")
+    best, worse = enter(team, 2), enter(team, 7)
+    expect(team.request("DELETE", f"submissions/{best['id']}"), 204)
+    (standing,) = team.listed("leaderboard")
+    assert (standing["score"], standing["entered_at"]) == (2, best["submitted_at"])
+    assert team.get("overview")["best_public"] is None
+    expect(team.request("DELETE", f"submissions/{worse['id']}"), 204)
+    assert board(team) == []
+
+
+def test_an_entry_that_the_host_removes_no_longer_sets_the_bar(host):
+    admin = host(ladder={"step": 1}, daily_limit=5)
+    team = admin.team("a")
+    cheat, _, _ = (enter(team, score) for score in (0, 7, 6.5))
+    expect(admin.request("DELETE", f"submissions/{cheat['id']}"), 204)
+    assert [(each["public_score"], each["held_back"]) for each in team.listed()] == [
+        (7, False),
+        (7, True),
+    ]
+    assert board(team) == [(1, "a", 7)]
+    assert team.get("quota")["used"] == 3
+
+
+def test_what_closes_a_board_or_alters_its_outcome_must_be_confirmed(host):
+    admin, past, future = host(), "2020-01-01T00:00:00Z", "2099-01-01T00:00:00Z"
+    team = admin.team("a")
+
+    def change(confirm=False, **rules):
+        return admin.request("PATCH", "", rules, confirm=confirm)
+
+    for harmless in (past, future):
+        expect(change(deadline=harmless, finals=3))
+    enter(team, 1, 9)
+    assert "sees its private scores" in problem(change(deadline=past, daily_limit=1), 409)
+    assert (team.get()["daily_limit"], team.listed()[0]["private_score"]) == (None, None)
+    assert expect(change(confirm=True, deadline=past))["closed"]
+    for deadline in (future, None):
+        assert "reopens" in problem(change(deadline=deadline), 409)
+    assert "`?confirm=true`" in problem(change(finals=1), 409)
+    expect(change(deadline="2021-01-01T00:00:00Z", finals=3, team_jobs=True))
+    assert not expect(change(confirm=True, deadline=future, finals=1))["closed"]
+
+
+def test_an_entry_is_judged_by_when_its_last_byte_arrived(host, service):
+    admin = host()
+    team, content = admin.team("a"), file(1).encode()
+    final = enter(team, 5)["id"]
+    deadline = datetime.now(UTC) + timedelta(seconds=2)
+    expect(admin.request("PATCH", "", {"deadline": deadline.isoformat()}))
+    # While this holds the lock, the service is as busy as it can be.
+    with ThreadPoolExecutor() as pool, backend_of(service.folder).db.write() as session:
+        session.execute(select(Competition).filter_by(slug=admin.slug).with_for_update())
+        finals = pool.submit(team.request, "PUT", "finals", {"submissions": [final]})
+        in_time = [team.start_submission(content, len(content)) for _ in range(60)]
+        late = team.start_submission(content, len(content) - 1)
+        time.sleep((deadline - datetime.now(UTC)).total_seconds() + 0.1)
+        late.sendall(content[-1:])
+    assert [status_on(each) for each in (*in_time, late)] == [201] * 60 + [409]
+    assert expect(finals.result())["chosen"] == [final]
+    assert all(datetime.fromisoformat(each["submitted_at"]) < deadline for each in team.listed())
+
+
+def test_an_upload_is_not_entered_if_its_token_is_revoked_on_the_way(host, service):
+    admin = host()
+    team, content = admin.team("a"), file(1).encode()
+    before, upload = service.files(), team.start_submission(content, 5)
+    eventually(lambda: service.files() - before)
+    tokens = f"teams/{team.team_id}/tokens"
+    expect(admin.request("DELETE", f"{tokens}/{admin.listed(tokens)[0]['id']}"), 204)
+    upload.sendall(content[5:])
+    assert status_on(upload) == 401
+    assert admin.listed() == []
 
 
 def test_teams_run_jobs_only_if_allowed_and_blend_only_measured_scores(service):
@@ -192,5 +277,18 @@ def test_a_team_cannot_store_files_off_the_board_without_end(service):
     assert "Delete some" in problem(team.submit(file, submit=False), 409)
     expect(team.submit(file), 201)
     expect(team.request("DELETE", f"submissions/{first}"), 204)
-    expect(team.submit(file, submit=False), 201)
+    second = expect(team.submit(file, submit=False), 201)["id"]
+
+    # Neither deleted files nor replaced out-of-fold predictions pile up past the cap.
+    held_out, on_disk = simulation.tables()["train"]["id"], len(service.files())
+    for turn in range(1, 4):
+        expect(team.request("DELETE", f"submissions/{second}"), 204)
+        second = expect(team.submit(file | {"target": file["target"] + turn}, submit=False), 201)[
+            "id"
+        ]
+        for column in simulation.train.T[:2]:
+            rows = {"id": held_out, "target": column + turn}
+            expect(team.request("PUT", f"submissions/{second}/out-of-fold", file=rows))
+        assert len(service.files()) == on_disk + 2
+    assert team.frame(first + 1).height == len(file["id"])
     expect(admin.request("DELETE"), 204)

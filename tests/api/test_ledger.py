@@ -185,3 +185,17 @@ def test_a_competition_is_either_external_or_hosted(service):
     problem(external.post(f"submissions/{external.listed()[0]['id']}/submit"), 409)
     hosted.upload(solution=solution_of(simulation))
     assert "hosted" in problem(hosted.score_features({"0": 0.5}), 409)
+
+
+def test_corrected_decimals_hold_for_the_scores_posted_before(service):
+    api, _ = service.simulated()
+    expect(api.score_features({"0": 0.671, "1": 0.45678}))
+    expect(api.request("PATCH", "", {"score_decimals": 3, "score_rounding": "round"}))
+
+    def shown():
+        return [(each["score_decimals"], each["score_rounding"]) for each in api.listed()]
+
+    # The second score has five digits, so a board with three cannot have shown it.
+    assert shown() == [(3, "round"), (5, "truncate")]
+    expect(api.post("scores", [{"feature": "1", "public_score": 0.45678, "private_score": 0.5}]))
+    assert shown() == [(3, "round"), (5, "truncate")]

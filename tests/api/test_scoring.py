@@ -86,6 +86,20 @@ def test_the_split_follows_the_seed_and_not_the_files_order(service):
     )
 
 
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_corrected_solution_keeps_its_split(service, marked):
+    api, ids = service.competition("mae", public_fraction=0.3), np.arange(1, 201)
+    first = {"id": ids, "target": 2.0 ** -ids.clip(max=3) + ids}
+    usage = {"Usage": np.where(ids % 4, "Private", "Public")} if marked else {}
+    api.upload(test={"id": ids}, solution=first | usage)
+    before = expect(api.submit({"id": ids, "target": 0 * ids}), 201)["exact_scores"]
+    as_r_writes = [f"{each:.0e}" if each % 100 == 0 else str(each) for each in ids]
+    api.upload(solution=shuffled({"id": np.array(as_r_writes), "target": first["target"] + 1}, 1))
+    after = api.listed()[0]["exact_scores"]
+    assert after == pytest.approx({board: score + 1 for board, score in before.items()})
+    assert api.get()["public_fraction"] == (0.25 if marked else 0.3)
+
+
 @pytest.mark.parametrize(
     ("solution", "words"),
     [

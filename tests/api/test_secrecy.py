@@ -78,7 +78,7 @@ class Scene:
     def __init__(self, service, ladder):
         self.admin = admin = service.competition(score_decimals=1, team_jobs=True, ladder=ladder)
         admin.upload(
-            train={"id": IDS, "target": LABELS, **FEATURES},
+            train={"id": IDS + ROWS, "target": LABELS, **FEATURES},
             test={"id": IDS, **FEATURES},
             solution=solution(second=False),
         )
@@ -132,7 +132,9 @@ def test_reading_tells_nothing_until_the_close(service, ladder):
     assert scene.tour(writing=False) == before
     assert scene.team.get()["seed"] is None
 
-    expect(scene.admin.request("PATCH", "", {"deadline": datetime.now(UTC).isoformat()}))
+    expect(
+        scene.admin.request("PATCH", "", {"deadline": datetime.now(UTC).isoformat()}, confirm=True)
+    )
     assert str(scene.admin.listed()[0]["exact_scores"]["private"]) in str(scene.tour(writing=False))
 
 

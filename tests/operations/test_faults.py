@@ -1,15 +1,26 @@
 """Nothing is lost or half stored when processes die, a client drops or the disk fills."""
 
+import select
 import socket
 import subprocess
 from contextlib import nullcontext, suppress
+from uuid import uuid4
 
 import httpx
+import numpy as np
 import pytest
 
 from tests.faults import fault_run
 from tests.servers import running_postgres
-from tests.support import as_csv, eventually, expect, problem, running_service
+from tests.support import (
+    as_csv,
+    backend_of,
+    eventually,
+    expect,
+    problem,
+    running_service,
+    status_on,
+)
 
 
 def test_a_short_fault_run(tmp_path, postgres):
@@ -22,12 +33,8 @@ def test_a_short_fault_run(tmp_path, postgres):
 
 def test_a_client_that_drops_in_mid_upload(service):
     api, before = service.competition(), service.files()
-    with socket.create_connection(("127.0.0.1", httpx.URL(service.url).port)) as connection:
-        connection.sendall(
-            f"PUT /v1/competitions/{api.slug}/tables/test HTTP/1.1\r\nHost: x\r\n"
-            f"Authorization: Bearer {service.token}\r\nContent-Length: 1000\r\n\r\n"
-            "id,a\n1,2\n3,4\n".encode()
-        )
+    path = f"/v1/competitions/{api.slug}/tables/test"
+    with service.start_request("PUT", path, service.token, 1000, b"id,a\n1,2\n3,4\n"):
         eventually(lambda: service.files() - before)
     eventually(lambda: f"{api.slug}/tables/test 400" in service.log.read_text())
     assert not service.files() - before
@@ -44,6 +51,12 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+def fill(disk):
+    with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
+        while True:
+            filler.write(bytes(1 << 12))
+
+
 def test_a_full_disk(tmp_path, small_disk):
     with running_service(tmp_path, workers=1) as service:
         api, simulation = service.simulated()
@@ -53,9 +66,7 @@ def test_a_full_disk(tmp_path, small_disk):
         too_large = train + train.partition("\n")[2] * 8000
         assert "disk is full" in problem(api.put_table("train", too_large), 507)
 
-        with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
-            while True:
-                filler.write(bytes(1 << 16))
+        fill(small_disk)
         file = {"id": simulation.tables()["test"]["id"], "target": simulation.test[:, 0]}
         assert "disk is full" in problem(api.submit(file), 507)
         job = api.post("blends", {"method": "posterior"}, wait=2)
@@ -69,3 +80,48 @@ def test_a_full_disk(tmp_path, small_disk):
         assert eventually(lambda: len(service.files() - before) == len(api.listed()) - len(ledger))
         expect(api.submit(file), 201)
         assert api.blend("posterior")["coefficients"]
+
+
+@pytest.mark.embedded
+def test_deleting_makes_room_on_a_full_disk(tmp_path, small_disk):
+    with running_service(tmp_path, workers=0) as service:
+        api, other, ids = service.competition("mae"), service.competition(), np.arange(200_000)
+        api.upload(test={"id": ids})
+        large = expect(api.submit({"id": ids, "target": np.sqrt(ids)}), 201)["id"]
+        for victim, path in ((api, f"submissions/{large}"), (other, "")):
+            fill(small_disk)
+            # The database's log has room left, until a few small writes have used it up.
+            eventually(lambda: other.post("teams", {"name": uuid4().hex}).status_code == 507)
+            assert "disk is full" in problem(service.http.get("/ready"), 503)
+            before = service.files()
+            expect(victim.request("DELETE", path), 204)
+            assert len(before - service.files()) == (victim is api)
+            expect(service.http.get("/ready"))
+            if victim is api:
+                (small_disk / "filler").unlink()
+                backend_of(tmp_path).reserve.hold()
+
+
+def test_stalled_clients_are_cut_off(tmp_path):
+    with running_service(tmp_path, workers=0, stall_seconds=1) as service:
+        admin, file = service.competition("mae"), b"id,target\n1,1\n" + b"\n" * 100
+        admin.upload(test="id\n1\n")
+        team, port = admin.team("slow"), httpx.URL(service.url).port
+        silent, headless = (socket.create_connection(("127.0.0.1", port), 30) for _ in range(2))
+        headless.sendall(b"POST /v1/competitions HTTP/1.1\r\nHost:")
+        stalled = [team.start_submission(file, 5) for _ in range(150)]
+        expect(admin.team("honest").submit(file), 201)
+        assert set(map(status_on, stalled)) == {408, 429}
+
+        trickling = team.start_submission(file, 0)
+        for byte in file:
+            trickling.sendall(bytes([byte]))
+            if select.select([trickling], [], [], 0.3)[0]:
+                break
+        assert status_on(trickling) == 408
+        for connection in (silent, headless):
+            with connection, suppress(ConnectionResetError):
+                assert connection.recv(1) == b""
+        assert team.listed() == []
+        assert not any((service.data / "scratch").iterdir())
+        expect(team.submit(file), 201)

@@ -1,6 +1,7 @@
 """Backups, the clean-up, and what an operator can observe."""
 
 import json
+import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -10,7 +11,10 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from app.errors import InvalidInputError
+from app.services.backups import back_up, restore
 from app.services.housekeeping import tidy
+from app.settings import Settings
 from tests.processes import LEADLINE, run
 from tests.support import backend_of, eventually, expect, problem, running_service, solution_of
 
@@ -36,18 +40,45 @@ def test_a_backup_made_while_serving_restores_whole(service, tmp_path):
     assert made.returncode == 0, made.stderr
     assert service.token.encode() not in backup.read_bytes()
 
-    def restore(file):
+    def restore_from(file):
         return run(LEADLINE, "restore", file, cwd=tmp_path, LEADLINE_DATA_DIR=tmp_path / "data")
 
     (tmp_path / "cut.tar").write_bytes(backup.read_bytes()[: backup.stat().st_size * 2 // 3])
-    assert restore("cut.tar").returncode == 1
-    assert restore(backup).returncode == 0
-    assert "not empty" in restore(backup).stderr
+    assert restore_from("cut.tar").returncode == 1
+    assert restore_from(backup).returncode == 0
+    assert "not empty" in restore_from(backup).stderr
     with running_service(tmp_path, workers=0) as team.service:
         listed = team.listed()
         assert len(listed) > 2
         assert team.content(blend) == content
         assert all(team.frame(each["id"]).height == len(ids) for each in listed)
+
+
+@pytest.mark.embedded
+def test_a_damaged_backup_is_refused(tmp_path):
+    with running_service(tmp_path, workers=0) as service:
+        api, simulation = service.simulated()
+        ids = simulation.tables()["test"]["id"]
+        expect(api.submit({"id": ids, "target": simulation.test[:, 0]}), 201)
+    settings, restored = Settings(data_dir=service.data), Settings(data_dir=tmp_path / "restored")
+    back_up(settings, whole := tmp_path / "whole.tar")
+    with tarfile.open(whole) as archive:
+        *members, checksums = archive.getmembers()
+    # A backup that ends before its checksums is what release 0.1.0 wrote.
+    for content in (whole.read_bytes(), whole.read_bytes()[: checksums.offset] + bytes(1024)):
+        for member in members if content == whole.read_bytes() else members[1:]:
+            damaged = bytearray(content)
+            damaged[member.offset_data + member.size // 2] ^= 1
+            (tmp_path / "damaged.tar").write_bytes(damaged)
+            with pytest.raises(InvalidInputError, match="damaged"):
+                restore(restored, tmp_path / "damaged.tar")
+            assert not any(restored.data_dir.iterdir())
+    (tmp_path / "older.tar").write_bytes(content)
+    restore(restored, tmp_path / "older.tar")
+
+    (service.data / members[1].name).write_text("rotten")
+    with pytest.raises(InvalidInputError, match=f"{members[1].name} is damaged"):
+        back_up(settings, tmp_path / "second.tar")
 
 
 def test_the_clean_up_removes_only_what_nothing_needs(tmp_path):

@@ -121,6 +121,9 @@ def test_a_hosted_submission_with_markup_in_every_name(new_page, service):
     expect(page.locator("table")).to_contain_text("chosen final")
 
     host.get_by_label("Deadline").fill("2020-01-01T00:00")
+    click(host, "Save the rules")  # The question that follows is dismissed.
+    expect(host.get_by_role("alert")).to_contain_text("Nothing was changed. The deadline 2020")
+    host.once("dialog", lambda question: question.accept())
     click(host, "Save the rules")
     expect(host.get_by_role("status")).to_have_text("Saved the rules.")
     go_to(page, "Leaderboard")

@@ -1,6 +1,7 @@
 from app.api.dependencies import (
     AdminAccess,
     CallerId,
+    Confirm,
     Idempotent,
     PageWanted,
     TeamAccess,
@@ -11,7 +12,7 @@ from app.api.routing import new_router
 from app.schemas.common import Page
 from app.schemas.competitions import CompetitionCreate, CompetitionRead, Rules
 from app.schemas.overview import Overview
-from app.services import competitions, overview
+from app.services import competitions, overview, rules
 
 router = new_router("Competitions", "/v1/competitions")
 
@@ -48,10 +49,10 @@ def read_overview(access: TeamAccess) -> Overview:
 
 
 @router.patch("/{slug}")
-def change_rules(body: Rules, access: AdminAccess) -> CompetitionRead:
-    """Admin only."""
+def change_rules(body: Rules, access: AdminAccess, confirm: Confirm = False) -> CompetitionRead:
+    """Admin only. Closing a board that has entries, or altering its outcome, needs `confirm`."""
     with access.write() as scope:
-        return competitions.change_rules(scope, body)
+        return rules.change(scope, body, confirmed=confirm)
 
 
 @router.delete("/{slug}", status_code=204)

@@ -6,7 +6,7 @@ from fastapi.responses import FileResponse
 
 from app.api.dependencies import PageWanted, PathId, TeamAccess
 from app.api.routing import attachment, downloads, new_router
-from app.api.uploads import Options, file_body, receive_file
+from app.api.uploads import Options, file_body, in_turn, receive_file
 from app.api.waiting import StartJob
 from app.methods.features.events.columns import Events
 from app.methods.recipes.options import Validation
@@ -52,8 +52,8 @@ async def predict_rows(
 ) -> JobRead:
     """A job on a table of new rows. Its result has the path of the predictions' `file`."""
     catalog, columns = await run_in_threadpool(models.admit_rows, access, model_id)
-    async with receive_file(request, access.backend, options) as upload:
-        rows = await run_in_threadpool(models.read_rows, access, catalog, columns, upload)
+    async with receive_file(request, access, options) as upload:
+        rows = await in_turn(models.read_rows, access, catalog, columns, upload)
         return await start(lambda scope: models.enqueue_predictions(scope, model_id, rows))
 
 
@@ -89,13 +89,11 @@ async def upload_out_of_fold(
     """A file like a submission, for some or all of the training ids. It gives the `cv_score`."""
 
     def store() -> SubmissionDetail:
-        checked = out_of_fold.check(access, catalog, upload)
-        with access.write() as scope:
-            return out_of_fold.store(scope, submission_id, checked)
+        return out_of_fold.store(access, submission_id, out_of_fold.check(access, catalog, upload))
 
     catalog, limit = await run_in_threadpool(out_of_fold.admit, access, submission_id)
-    async with receive_file(request, access.backend, options, limit) as upload:
-        return await run_in_threadpool(store)
+    async with receive_file(request, access, options, limit) as upload:
+        return await in_turn(store)
 
 
 @router.get(

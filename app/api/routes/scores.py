@@ -78,7 +78,7 @@ async def post_scores(
         if _is_json(body):  # The usual post, which needs no scratch folder.
             return await run_in_threadpool(lambda: record(open_access(), _from_json(body)))
     access = await run_in_threadpool(open_access)
-    async with receive_file(request, access.backend, options, SMALL_FILE_BYTES) as upload:
+    async with receive_file(request, access, options, SMALL_FILE_BYTES) as upload:
         return await run_in_threadpool(lambda: record(access, _from_file(access, upload)))
 
 

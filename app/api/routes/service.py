@@ -5,6 +5,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, gen
 
 from app.api.dependencies import CallerId, TheBackend, require_admin
 from app.api.routing import new_router
+from app.errors import UnavailableError
 from app.schemas.common import Problem
 from app.services import workload
 
@@ -19,8 +20,13 @@ async def health() -> dict[str, Literal["ok"]]:
 
 @router.get("/ready")
 def ready(backend: TheBackend) -> dict[str, Literal["ok"]]:
-    """The database and the file store answer; otherwise a 503. It needs no token."""
+    """The database and the file store answer, and the disk has room; otherwise a 503.
+
+    It needs no token.
+    """
     backend.require_ready()
+    if not backend.has_room():
+        raise UnavailableError("The service's disk is full. Delete what is not needed.")
     return {"status": "ok"}
 
 

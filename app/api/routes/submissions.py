@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from app.api.dependencies import Idempotent, PageWanted, PathId, TeamAccess
 from app.api.routing import attachment, downloads, new_router
-from app.api.uploads import Options, file_body, receive_file
+from app.api.uploads import Options, file_body, in_turn, receive_file
 from app.schemas.common import Description, Name, ObjectId, Page
 from app.schemas.submissions import (
     Origin,
@@ -41,7 +41,7 @@ async def _submission_file(
     request: Request, access: TeamAccess, options: Options
 ) -> AsyncIterator[Upload]:
     limit = await run_in_threadpool(entries.admit, access)
-    async with receive_file(request, access.backend, options, limit) as upload:
+    async with receive_file(request, access, options, limit) as upload:
         yield upload
 
 
@@ -50,7 +50,7 @@ SubmissionFile = Annotated[Upload, Depends(_submission_file, scope="function")]
 
 
 @router.post("/submissions", status_code=201, openapi_extra=file_body())
-def upload_submission(
+async def upload_submission(
     upload: SubmissionFile,
     access: TeamAccess,
     idempotency: Idempotent,
@@ -58,21 +58,25 @@ def upload_submission(
     submit: Annotated[bool, Query(description="False stores it without entering it.")] = True,
 ) -> SubmissionDetail:
     """In a hosted competition it is scored at once, and counts against the quota."""
-    checked = entries.check(access, upload, submit=submit)
-    with access.write() as scope:
-        return idempotency.once(
-            scope,
-            SubmissionDetail,
-            lambda: entries.store(
-                scope, checked, description=description or upload.name or "", submit=submit
-            ),
-        )
+
+    def store() -> SubmissionDetail:
+        checked = entries.check(access, upload, submit=submit)
+        with access.write() as scope:
+            return idempotency.once(
+                scope,
+                SubmissionDetail,
+                lambda: entries.store(
+                    scope, checked, description=description or upload.name or "", submit=submit
+                ),
+            )
+
+    return await in_turn(store)
 
 
 @router.post("/submissions/validate", openapi_extra=file_body())
-def validate_submission(upload: SubmissionFile, access: TeamAccess) -> Validation:
+async def validate_submission(upload: SubmissionFile, access: TeamAccess) -> Validation:
     """The checks of an upload. It stores nothing and costs no quota."""
-    return entries.validate(access, upload)
+    return await in_turn(entries.validate, access, upload)
 
 
 @router.get("/submissions")
@@ -119,21 +123,25 @@ def download_submission(submission_id: PathId, access: TeamAccess) -> Response:
 
 
 @router.post("/submissions/{submission_id}/submit")
-def submit_stored(
+async def submit_stored(
     submission_id: PathId, access: TeamAccess, idempotency: Idempotent
 ) -> SubmissionDetail:
     """Hosted: enters a stored file, such as a probe or a blend, on the board."""
-    scorer = Scorer()
-    with access.read() as scope:
-        entries.judge_stored(scope, scorer, submission_id)
-    with access.write() as scope:
-        return idempotency.once(
-            scope, SubmissionDetail, lambda: entries.submit_stored(scope, scorer, submission_id)
-        )
+
+    def enter() -> SubmissionDetail:
+        scorer = Scorer()
+        with access.read() as scope:
+            entries.judge_stored(scope, scorer, submission_id)
+        with access.write() as scope:
+            return idempotency.once(
+                scope, SubmissionDetail, lambda: entries.submit_stored(scope, scorer, submission_id)
+            )
+
+    return await in_turn(enter)
 
 
 @router.delete("/submissions/{submission_id}", status_code=204)
 def delete_submission(submission_id: PathId, access: TeamAccess) -> None:
     """It refunds no quota. Deleting a probe frees its feature."""
     with access.write() as scope:
-        submissions.delete(scope, submission_id)
+        entries.delete(scope, submission_id)

@@ -2,7 +2,7 @@ from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from app.api.dependencies import AdminAccess, PageWanted, TeamAccess
+from app.api.dependencies import AdminAccess, Confirm, PageWanted, TeamAccess
 from app.api.routing import attachment, downloads, new_router
 from app.api.uploads import Options, file_body, receive_file
 from app.schemas.common import Page
@@ -21,19 +21,26 @@ _BYTES = "application/octet-stream"
 
 @router.put("/tables/{name}", openapi_extra=file_body())
 async def upload_table(
-    name: TableName, request: Request, access: AdminAccess, options: Options
+    name: TableName,
+    request: Request,
+    access: AdminAccess,
+    options: Options,
+    confirm: Confirm = False,
 ) -> TableRead:
-    """Admin only. CSV, Parquet or xlsx, plain or packed. A second upload makes a new version."""
+    """Admin only. CSV, Parquet or xlsx, plain or packed. A second upload makes a new version.
+
+    A table that seems to give the solution away to teams is a 422, unless `confirm` is set.
+    """
 
     def store(upload: Upload) -> TableRead:
-        parsed = tables.parse(access, name, upload)
+        parsed = tables.parse(access, name, upload, confirmed=confirm)
         with access.write() as scope:
             stored = tables.store(scope, parsed)
         with access.read() as scope:
             prepare_scoring(scope)
         return stored
 
-    async with receive_file(request, access.backend, options) as upload:
+    async with receive_file(request, access, options) as upload:
         return await run_in_threadpool(store, upload)
 
 

@@ -64,7 +64,7 @@ class Validated:
 @dataclass(frozen=True)
 class CrossScore:
     score: float
-    """Of all held-out rows together, averaged over the repeats."""
+    """Of the out-of-fold predictions, which are the mean of the repeats'."""
     fold_scores: list[float]
 
     @property
@@ -96,11 +96,11 @@ def cross_validate(
 
 
 def cross_score(held_out: Floats, rows: Rows, folds: Folds) -> CrossScore:
-    goal, targets, scores, fold_scores = rows.goal, rows.targets, [], []
+    goal, targets, fold_scores = rows.goal, rows.targets, []
     for repeat, predictions in enumerate(held_out):
         known = is_predicted(predictions)
-        scores.append(goal.score(targets[known], predictions[known]))
         for split in folds.splits(repeat):
             if known[at := split.held_out].all() and goal.can_score(targets[at]):
                 fold_scores.append(goal.score(targets[at], predictions[at]))
-    return CrossScore(float(np.mean(scores)), fold_scores)
+    known = is_predicted(out_of_fold := held_out.mean(axis=0))
+    return CrossScore(goal.score(targets[known], out_of_fold[known]), fold_scores)

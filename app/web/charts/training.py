@@ -93,7 +93,7 @@ def validation_against_board(submissions: Sequence[SubmissionRead]) -> Chart | N
     pairs = [
         (each.cv_score, each.public_score, f"#{each.id} {each.description[:60]}")
         for each in submissions
-        if each.cv_score is not None and each.public_score is not None
+        if each.cv_score is not None and each.public_score is not None and not each.held_back
     ]
     if not pairs:
         return None

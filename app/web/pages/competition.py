@@ -61,7 +61,7 @@ def leaderboard_page(
     request: Request, access: TeamAccess, board: Board | None = None, cursor: str = ""
 ) -> Response:
     with access.read() as scope:
-        board = board or ("private" if competitions.is_closed(scope.competition) else "public")
+        board = board or ("private" if competitions.is_closed(scope) else "public")
         page = page_of_list(standings.leaderboard(scope, board), Paging(_BOARD_ROWS, cursor))
         sees_private = competitions.sees_private(scope)
         return render_in(

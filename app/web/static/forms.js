@@ -10,6 +10,8 @@
 
 const CSRF_TOKEN = document.querySelector("meta[name=csrf-token]").content;
 
+const CONFIRMATION = / [^.]+, pass `\?confirm=true`\.$/;
+
 function typedValue(field) {
   if (field.dataset.type === "object") return field.checked ? {} : null;
   if (field.type === "checkbox") return field.checked;
@@ -140,7 +142,13 @@ async function submit(form, how, bar) {
   const url = new URL(path, location);
   for (const pair of Object.entries(content.query ?? {})) url.searchParams.set(...pair);
   if (how.job) url.searchParams.set("wait", 1);
-  const request = await send(method, url, content, bar);
+  let request = await send(method, url, content, bar);
+  const [question, asksToConfirm] = (request.response?.detail ?? "").split(CONFIRMATION);
+  if (asksToConfirm !== undefined) {
+    if (!confirm(`${question.replaceAll("`", "")}\n\nGo ahead all the same?`)) return tell(form, "bad", ...prose(`Nothing was changed. ${question}`));
+    url.searchParams.set("confirm", true);
+    request = await send(method, url, content, bar);
+  }
   if (request.status < 300) return goOn(form, how, request);
   const { detail = `The service answered ${request.status}.`, errors = [] } = request.response ?? {};
   const faults = element("ul", {}, ...errors.map((fault) => faultItem(fault, content.lines)));

@@ -54,18 +54,18 @@ def ensemble(work: Work, _progress: Progress) -> Derived:
 
     description = f"{request.method.capitalize()} ensemble of {len(ids)} files"
     file = work.new_file(coding.predictions(combined.test), "ensemble", description, ids)
-    if (
-        combined.out_of_fold is not None
-        and (score := members.score(combined.out_of_fold)) is not None
-    ):
-        file = work.with_out_of_fold(file, coding.predictions(combined.out_of_fold), score)
-    keys = list(map(str, ids))
+    keys, own_scores = list(map(str, ids)), None
+    if combined.out_of_fold is not None and members.out_of_fold is not None:
+        file = work.with_out_of_fold(file, coding, combined.out_of_fold)
+        own_scores = dict(zip(keys, map(members.score, members.out_of_fold), strict=True))
     return file, {
         "weights": named(keys, combined.weights),
         "correlations": {
             key: named(keys, row) for key, row in zip(keys, members.correlations(), strict=True)
         },
         "cv_score": file.draft.cv_score,
+        "cv_rows": file.draft.cv_rows,
+        "member_cv_scores": own_scores,
     }
 
 

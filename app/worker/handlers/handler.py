@@ -8,13 +8,14 @@ from uuid import uuid4
 
 from app.db.base import Json
 from app.db.models import Job, Submission
-from app.methods.arrays import Progress
+from app.methods.arrays import Floats, Progress
 from app.methods.probing.rehearsal import Truth
 from app.schemas.submissions import Origin
-from app.services import submissions
+from app.services import submissions, team_space
 from app.services.backend import Scope
 from app.services.catalog import Catalog
-from app.services.out_of_fold import OutOfFold
+from app.services.coding import Coding
+from app.services.out_of_fold import OutOfFold, validation_score
 from app.services.submissions import Draft
 from app.storage import StagedFile, stage
 from app.tables.predictions import Predictions
@@ -44,11 +45,15 @@ class Work:
     def scratch_file(self) -> Path:
         return self.scratch / uuid4().hex
 
-    def with_out_of_fold(self, file: NewFile, predictions: Predictions, score: float) -> NewFile:
+    def with_out_of_fold(self, file: NewFile, coding: Coding, out_of_fold: Floats) -> NewFile:
+        """Add the predictions and their score to the file, if they can be scored."""
+        predictions = coding.predictions(out_of_fold)
+        if (score := validation_score(coding, predictions)) is None:
+            return file
         predictions.save(path := self.scratch_file())
         staged = stage(path)
         record = OutOfFold.of(self.catalog, staged).model_dump()
-        return NewFile(file.staged, replace(file.draft, cv_score=score, out_of_fold=record), staged)
+        return NewFile(file.staged, replace(file.draft, out_of_fold=record, **score), staged)
 
     def new_file(
         self,
@@ -87,6 +92,7 @@ def as_it_is(_scope: Scope, _job: Job, result: Json) -> Json:
 
 
 def keep_files(scope: Scope, job: Job, files: Sequence[NewFile]) -> list[Submission]:
+    team_space.require_room(scope)
     staged = (each for file in files for each in (file.staged, file.out_of_fold) if each)
     for each in {each.digest: each for each in staged}.values():
         scope.folder.keep(each)

@@ -121,7 +121,7 @@ def train(work: Work, progress: Progress) -> Trained:
     )
     test, eventless = setting.features(catalog.table("test"))
     file = work.new_file(coding.predictions(fit.predict(test)), "model", setting.recipe.recipe)
-    file = work.with_out_of_fold(file, coding.predictions(validated.out_of_fold), score.score)
+    file = work.with_out_of_fold(file, coding, validated.out_of_fold)
 
     kind = "stratified" if rows.groups is None else "grouped"
     report: Json = fit.details | {

@@ -1,0 +1,98 @@
+"""Classes and their spellings, across a competition's tables and on the way out."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tests.support import expect, problem
+
+
+@pytest.mark.parametrize(
+    ("in_train", "in_sample", "written"),
+    [
+        (["True", "False"], "False", ["True", "False"]),
+        (["TRUE", "FALSE"], None, ["TRUE", "FALSE"]),
+        (["1", "0"], "No", ["Yes", "No"]),
+        (["True", "False"], "0", ["1", "0"]),
+        (["1.0", "-1.0"], "0", ["1", "-1"]),
+        (["Yes", "No", "Maybe"], "Maybe", ["Yes", "No"]),
+    ],
+)
+def test_labels_go_out_as_the_sample_spells_them(service, in_train, in_sample, written):
+    api = service.competition("accuracy")
+    api.upload(train={"target": in_train}, test="id\n1\n2\n")
+    if in_sample:
+        api.upload(sample_submission={"id": [1, 2], "target": [in_sample] * 2})
+    stored = expect(api.submit({"id": [1, 2], "target": in_train[:2]}), 201)
+    assert api.content(stored["id"]).decode() == "id,target\n1,{}\n2,{}\n".format(*written)
+
+
+def test_two_classes_may_each_have_a_column_without_a_sample(service):
+    api = service.competition("log_loss", public_fraction=1, positive_class="dog")
+    api.upload(test="id\n1\n2\n", solution="id,target\n1,dog\n2,cat\n")
+    both = expect(api.submit("id,dog,cat\n1,4,1\n2,0.2,0.8\n"), 201)
+    assert both["exact_scores"]["public"] == pytest.approx(-math.log(0.8))
+    assert expect(api.submit("id,target\n1,0.8\n2,0.2\n"), 201)["duplicate_of"] == both["id"]
+    assert "sums to zero" in problem(api.submit("id,dog,cat\n1,0,0\n2,0,1\n"), 422)
+
+
+@pytest.mark.parametrize(
+    "first", [{"train": "target\na\nb\nc\n"}, {"sample_submission": "id,a,b,c\n1,1,1,1\n2,1,1,1\n"}]
+)
+def test_a_solution_may_have_only_two_of_the_classes(service, first):
+    api = service.competition("log_loss", public_fraction=1)
+    api.upload(**first, test="id\n1\n2\n", solution="id,target\n1,a\n2,b\n")
+    scored = expect(api.submit("id,c,b,a\n1,0.2,0.3,0.5\n2,0.1,0.6,0.3\n"), 201)
+    assert scored["exact_scores"]["public"] == pytest.approx(-math.log(0.5 * 0.6) / 2)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("in_train", "in_solution"),
+    [
+        (["<=50K", ">50K"], ["<=50K.", ">50K."]),
+        (["Cat", "dog"], ["cat", "dog"]),
+        (["a", "b"], [0, 1]),
+    ],
+)
+def test_a_solution_must_spell_the_classes_as_train_does(service, in_train, in_solution, order):
+    api = service.competition("accuracy", public_fraction=1)
+    tables = [("train", {"target": in_train}), ("solution", {"id": [1, 2], "target": in_solution})]
+    first, second = tables[::order]
+    expect(api.put_table(*first))
+    assert repr(str(in_solution[0])) in problem(api.put_table(*second), 422)
+
+
+@pytest.mark.parametrize("target", ["weight", "usage"])
+def test_a_target_may_be_named_like_a_solutions_other_columns(service, target):
+    api = service.competition("mae", target=target)
+    api.upload(
+        test="id\n1\n2\n",
+        sample_submission=f"id,{target}\n1,0\n2,0\n",
+        solution=f"id,{target},Usage\n1,70,Public\n2,80,Private\n",
+    )
+    scored = expect(api.submit(f"id,{target}\n1,71\n2,83\n"), 201)
+    assert (scored["public_score"], scored["private_score"]) == (1, 3)
+
+
+def test_constant_probes_of_many_classes_take_little_room(service):
+    api, ids = service.competition("log_loss"), np.arange(2000)
+    api.upload(train={"target": [f"c{at}" for at in range(100)]}, test={"id": ids})
+    before, probes = service.files(), api.run("probes", kind="constant")["submissions"]
+    assert len(probes) == 99
+    assert (
+        sum(path.stat().st_size for path in service.files() - before if "files" in path.parts) < 3e6
+    )
+    assert api.frame(probes[0]).shape == (2000, 101)
+
+
+def test_a_stored_file_never_changes(service):
+    api = service.competition("log_loss")
+    api.upload(test="id\n1\n", sample_submission="id,a,b,c\n1,1,1,1\n")
+    first = expect(api.submit("id,a,b,c\n1,0.0,0.3,0.7\n"), 201)["id"]
+    api.upload(sample_submission="c,b,id,a\n1,1,1,1\n")
+    second = expect(api.submit("id,a,b,c\n1,-0.0,0.3,0.7\n"), 201)
+    assert second["duplicate_of"] == first
+    assert api.content(first) == b"id,a,b,c\n1,0.0,0.3,0.7\n"
+    assert api.content(second["id"]) == b"c,b,id,a\n0.7,0.3,1,0.0\n"
