@@ -9,13 +9,13 @@ import polars as pl
 
 from app.errors import InvalidInputError
 from app.methods.arrays import Floats, Singles
-from app.methods.probing.features import Features, fill_value
+from app.methods.probing.features import FarOut, Features, fill_value
 from app.methods.scoring.auc import centred_ranks
 
 _CELLS_PER_READ = 8_000_000
 _LEVELS_PER_COLUMN = 20
 _RAREST_SHARE = 0.01
-_FAR_OUT = 6
+_LONG_TAIL = 6
 _UNLIKE_ITS_RANKS = 0.85
 
 
@@ -54,7 +54,7 @@ class Dataset:
 
     @cached_property
     def design(self) -> Design:
-        """Numbers, ranks of the skewed ones, and indicators of gaps and of common text values."""
+        """Numbers, ranks of the skewed ones, and indicators of odd cells and of common text."""
         names, train, test = [], [], []
         for name, train_column, test_column in self._columns():
             if deviation := test_column.std() if np.ptp(test_column) else 0:
@@ -76,15 +76,7 @@ class Dataset:
             names = self.names[start : start + batch]
             train, test = self.numbers(names)
             for name, train_column, test_column in zip(names, train.T, test.T, strict=True):
-                gaps = ~np.isfinite(train_column), ~np.isfinite(test_column)
-                if gaps[0].any() or gaps[1].any():
-                    fill = fill_value(test_column)
-                    train_column[gaps[0]], test_column[gaps[1]] = fill, fill
-                yield name, train_column, test_column
-                if ranks := _ranks_if_skewed(train_column, test_column):
-                    yield f"rank of {name}", *ranks
-                if gaps[1].mean() >= _RAREST_SHARE:
-                    yield f"{name} is missing", gaps[0].astype(float), gaps[1].astype(float)
+                yield from _number_columns(name, train_column, test_column)
 
         for name, *cells in self.categories():
             train_cells, test_cells = (each.str.normalize("NFC").alias("level") for each in cells)
@@ -102,10 +94,24 @@ class Dataset:
                     )
 
 
+def _number_columns(name: str, train: Floats, test: Floats) -> Iterator[tuple[str, Floats, Floats]]:
+    """One numeric feature's columns. Its gaps and far-out cells are filled in place."""
+    gaps, far = (~np.isfinite(train), ~np.isfinite(test)), FarOut.find(train, test)
+    train_unknown, test_unknown = gaps[0] | far.train, gaps[1] | far.test
+    if train_unknown.any() or test_unknown.any():
+        train[train_unknown] = test[test_unknown] = fill_value(test[~test_unknown])
+    yield name, train, test
+    if ranks := _ranks_if_skewed(train, test):
+        yield f"rank of {name}", *ranks
+    for kind, (in_train, in_test) in (("missing", gaps), ("far out", far)):
+        if in_test.mean() >= _RAREST_SHARE:
+            yield f"{name} is {kind}", in_train.astype(float), in_test.astype(float)
+
+
 def _ranks_if_skewed(train: Floats, test: Floats) -> tuple[Floats, Floats] | None:
     """A long-tailed feature, such as a count, often acts through its rank more than its value."""
     mean = test.mean()
-    if max(test.max() - mean, mean - test.min()) <= _FAR_OUT * test.std() or not np.ptp(test):
+    if max(test.max() - mean, mean - test.min()) <= _LONG_TAIL * test.std() or not np.ptp(test):
         return None
     ranks = centred_ranks(test)
     if np.corrcoef(ranks, test)[0, 1] > _UNLIKE_ITS_RANKS:

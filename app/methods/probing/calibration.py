@@ -156,11 +156,10 @@ def _observed(knowledge: Knowledge) -> dict[str, float]:
     scale = np.divide(
         1, features.deviation, out=np.zeros(len(features.mean)), where=features.varying
     )
+    train = features.train_inliers()
     for name, weights in _diagnostic_weights(*aucs).items():
         if np.any(weights * scale):
-            statistics[f"{name}_train"] = auc(
-                evidence.train_labels, features.train @ (weights * scale)
-            )
+            statistics[f"{name}_train"] = auc(evidence.train_labels, train @ (weights * scale))
             ranks[name] = _ranks(features.combine(weights))
     if not all(each.feature for each in knowledge.scored):
         for scored, file in zip(knowledge.scored, knowledge.files.load(), strict=True):

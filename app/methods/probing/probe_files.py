@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.methods.arrays import Floats
+from app.methods.outliers import far_out
 from app.methods.probing.features import filled
 from app.methods.scoring.metric import Metric
 
@@ -20,6 +21,8 @@ class ProbeScale:
     centre: float
     step: float
     is_logit: bool
+    far_out_as_gaps: bool = False
+    """The stored recipes of 0.1.0 lack this field, and their files must not change."""
 
     @classmethod
     def under(cls, metric: Metric, targets: Floats) -> "ProbeScale | None":
@@ -28,11 +31,15 @@ class ProbeScale:
             return None
         mean = float(targets.mean())
         if metric.predicts == "probability":
-            return cls(float(np.log(mean / (1 - mean))), _LOGIT_STEP, is_logit=True)
-        return cls(mean, _VALUE_STEP * (float(targets.std()) or 1), is_logit=False)
+            logit = float(np.log(mean / (1 - mean)))
+            return cls(logit, _LOGIT_STEP, is_logit=True, far_out_as_gaps=True)
+        step = _VALUE_STEP * (float(targets.std()) or 1)
+        return cls(mean, step, is_logit=False, far_out_as_gaps=True)
 
 
 def feature_probe(column: Floats, scale: ProbeScale | None) -> Floats:
+    if scale and scale.far_out_as_gaps:
+        column = np.where(far_out(column), np.nan, column)
     values = filled(column)
     if scale is None:
         return values

@@ -3,15 +3,17 @@
 import numpy as np
 
 from app.methods.arrays import Floats, Integers
+from app.methods.probing.features import Features
 from app.methods.scoring.auc import column_aucs
 from app.methods.scoring.metric import Metric
 
 
-def by_promise(train: Floats, targets: Floats, metric: Metric) -> Integers:
+def by_promise(features: Features, targets: Floats, metric: Metric) -> Integers:
     """By train AUC's distance from one half or, for a numeric target, by correlation."""
     if metric.predicts == "value":
+        train = features.train_inliers()
         strength = np.abs((targets - targets.mean()) @ train) / (train.std(axis=0) + 1e-300)
         strength[np.ptp(train, axis=0) == 0] = 0
     else:
-        strength = np.abs(column_aucs(targets, train) - 0.5)
+        strength = np.abs(column_aucs(targets, features.train) - 0.5)
     return np.argsort(-strength, kind="stable")

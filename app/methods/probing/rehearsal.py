@@ -99,7 +99,7 @@ class Rehearsal:
         """The most promising first."""
         dataset, metric = self._dataset, self._metric
         features, scale = dataset.features, ProbeScale.under(metric, dataset.targets)
-        for index in by_promise(features.train, dataset.targets, metric):
+        for index in by_promise(features, dataset.targets, metric):
             if features.varying[index]:
                 yield feature_probe(features.test[:, index], scale), dataset.names[index]
 

@@ -30,7 +30,7 @@ def compute(work: Work, progress: Progress) -> Candidates:
     features = request.features or list(columns.train_names)
     if request.count:
         dataset = dataset_of(catalog)
-        order = by_promise(dataset.features.train, dataset.targets, catalog.task.metric)
+        order = by_promise(dataset.features, dataset.targets, catalog.task.metric)
         features = [features[index] for index in order]
 
     digests, skipped = {}, {} if request.features else dict(columns.skipped)
