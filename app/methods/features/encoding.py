@@ -7,9 +7,12 @@ from typing import Protocol, Self
 import numpy as np
 import polars as pl
 
-from app.methods.arrays import Floats, Integers, Singles
+from app.methods.arrays import Floats, Integers, Mask, Singles
+from app.methods.features.survey import RARE
+from app.methods.outliers import Fences, far_out
+from app.methods.validation.rows import Rows
 
-_FAR = 1e15
+_LARGEST = 1e15
 
 
 class Encoder(Protocol):
@@ -77,21 +80,30 @@ class Scale:
     centre: Floats
     spread: Floats
     mean: Floats
+    fences: list[Fences]
+    """The values beyond them have no say in the centre, the spread or the mean."""
 
     @classmethod
-    def learn(cls, values: Floats) -> Self:
+    def learn(cls, values: Floats, trusted: Mask | None) -> Self:
         centre, spread, mean = np.zeros((3, values.shape[1]))
+        fences = [Fences.learn(column, trusted) for column in values.T]
         for index, column in enumerate(values.T):
-            known = np.sort(column[~np.isnan(column)])
+            known = np.sort(column[~np.isnan(column) & ~fences[index].exclude(column)])
             if len(known):
                 low, centre[index], high = known[np.arange(1, 4) * len(known) // 4]
                 spread[index], mean[index] = high - low or known[-1] - known[0], known.mean()
-        return cls(centre, np.where(spread > 0, spread, 1), mean)
+        return cls(centre, np.where(spread > 0, spread, 1), mean, fences)
+
+    def far_out(self, values: Floats) -> Mask:
+        far = np.zeros_like(values, dtype=bool)
+        for index, fences in enumerate(self.fences):
+            far[:, index] = fences.exclude(values[:, index])
+        return far
 
     def apply(self, values: Floats, *, fill: bool) -> Singles:
         if fill:
             values = np.where(np.isnan(values), self.mean, values)
-        return np.clip((values - self.centre) / self.spread, -_FAR, _FAR).astype(np.float32)
+        return np.clip((values - self.centre) / self.spread, -_LARGEST, _LARGEST).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -103,17 +115,52 @@ class Numbers:
     with_gaps: Integers
 
     @classmethod
-    def learn(cls, features: pl.DataFrame, columns: list[str]) -> Self:
+    def learn(cls, features: pl.DataFrame, columns: list[str], trusted: Mask | None = None) -> Self:
+        """No value of the `trusted` rows counts as far out."""
         values = as_floats(features, columns)
-        return cls(columns, Scale.learn(values), np.flatnonzero(np.isnan(values).any(axis=0)))
+        with_gaps = np.flatnonzero(np.isnan(values).any(axis=0))
+        return cls(columns, Scale.learn(values, trusted), with_gaps)
 
     @property
     def names(self) -> list[str]:
         return [*self.columns, *(f"{self.columns[at]} is missing" for at in self.with_gaps)]
 
     def encode(self, features: pl.DataFrame) -> Singles:
-        values = as_floats(features, self.columns)
+        return self.encode_values(as_floats(features, self.columns))
+
+    def encode_values(self, values: Floats) -> Singles:
         return np.hstack([self.scale.apply(values, fill=True), np.isnan(values[:, self.with_gaps])])
+
+
+@dataclass(frozen=True)
+class Inliers:
+    """Numbers for a linear model, with the mean in place of each far-out value.
+
+    A tree needs no such care, since it sees only the values' order.
+    """
+
+    numbers: Numbers
+    flagged: Integers
+    """The columns with enough far-out values to learn what an indicator of them is worth."""
+
+    @classmethod
+    def learn(cls, rows: Rows, columns: list[str]) -> Self:
+        # A row whose target is far out too is truly extreme, and only its features can explain it.
+        trusted = far_out(rows.targets) if rows.goal.is_regression else None
+        numbers = Numbers.learn(rows.features, columns, trusted)
+        far = numbers.scale.far_out(as_floats(rows.features, columns))
+        return cls(numbers, np.flatnonzero(far.sum(axis=0) >= RARE))
+
+    @property
+    def names(self) -> list[str]:
+        columns = self.numbers.columns
+        return [*self.numbers.names, *(f"{columns[at]} is far out" for at in self.flagged)]
+
+    def encode(self, features: pl.DataFrame) -> Singles:
+        values, scale = as_floats(features, self.numbers.columns), self.numbers.scale
+        far = scale.far_out(values)
+        inliers = self.numbers.encode_values(np.where(far, scale.mean, values))
+        return np.hstack([inliers, far[:, self.flagged]])
 
 
 @dataclass(frozen=True)
@@ -173,4 +220,4 @@ class Totals:
         count, total = (~np.isnan(values)).sum(axis=1), np.nansum(values, axis=1)
         extremes = (np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1))
         totals = np.column_stack([count, total, total / np.maximum(count, 1), *extremes])
-        return np.asarray(np.clip(np.nan_to_num(totals), -_FAR, _FAR), dtype=np.float32)
+        return np.asarray(np.clip(np.nan_to_num(totals), -_LARGEST, _LARGEST), dtype=np.float32)

@@ -5,7 +5,15 @@ import polars as pl
 
 from app.methods.arrays import Singles
 from app.methods.features.categories import Counts, Levels, TargetMeans, value_groups
-from app.methods.features.encoding import Calendar, Encoder, Encoders, Lengths, Numbers, Totals
+from app.methods.features.encoding import (
+    Calendar,
+    Encoder,
+    Encoders,
+    Inliers,
+    Lengths,
+    Numbers,
+    Totals,
+)
 from app.methods.features.survey import Survey
 from app.methods.validation.rows import Rows
 
@@ -16,10 +24,10 @@ _MOST_GROUPS = 20
 _FEW_VALUES = 8
 
 
-def linear_view(features: pl.DataFrame, found: Survey) -> list[Encoder]:
+def linear_view(rows: Rows, found: Survey) -> list[Encoder]:
     """Numbers and one-hot categories. A linear model has no use for many more columns than rows."""
-    levels = [Levels.learn(features, name, [name]) for name in found.categories]
-    return [Numbers.learn(features, found.numbers), *_indicators(levels, features.height, 300)]
+    levels = [Levels.learn(rows.features, name, [name]) for name in found.categories]
+    return [Inliers.learn(rows, found.numbers), *_indicators(levels, len(rows), 300)]
 
 
 def indicator_view(features: pl.DataFrame, found: Survey) -> list[Encoder]:

@@ -45,7 +45,7 @@ class Standardised:
 
     @classmethod
     def learn(cls, rows: Rows, recipe: LinearRecipe) -> tuple[Self, Floats, Rows]:
-        view = linear_view(rows.features, found := recipe.survey(rows))
+        view = linear_view(rows, found := recipe.survey(rows))
         encoders, encoded = Encoders.learn(view, rows.features)
         require_signal(rows, encoded.shape[1])
         matrix, targets = encoded.astype(np.float64), rows.targets
