@@ -1,135 +1,108 @@
 """Splitting delimited text into cells.
 
-Polars does the work. It cannot say on which line a row is broken, nor read a stray quote, so the
-standard library goes through a file that it refuses, and names the fault or mends it.
+Polars does the work, but only on a rectangle of well-quoted cells. It would pad short rows and
+blank lines to the header's width, and join rows at stray quotes, all without a word. So blank
+lines are dropped first, and any other irregular file is mended or refused.
 """
 
-import csv
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from app.errors import Fault, quote, refuse
-from app.tables.frames import materialise, text_key
-from app.tables.layout import Layout, records
+from app.tables.frames import materialise, text_key, working_size
+from app.tables.layout import Layout
+from app.tables.mending import mend
 from app.tables.source import Source
-from app.tables.text import blocks, lines
+from app.tables.survey import Survey, survey
+from app.tables.text import blocks_of_lines
 
-_MAX_FAULTS = 10
+
+@dataclass(frozen=True)
+class Body:
+    """The rows below a header."""
+
+    path: Path
+    separator: str
+    skip: int
+    """The lines in `path` before the first row."""
+    survey: Survey
+    line_numbers: pl.Series | None
+    """If `path` is a copy without blank lines, the number that each line has in the upload."""
+
+    @classmethod
+    def of(
+        cls, path: Path, separator: str, skip: int = 0, line_numbers: pl.Series | None = None
+    ) -> "Body":
+        return cls(path, separator, skip, survey(path, separator, skip), line_numbers)
 
 
 def split_cells(
     path: Path, layout: Layout, source: Source, numbers: Collection[str]
-) -> pl.LazyFrame:
-    """One row per record below the header. A blank line is a row of nulls.
+) -> tuple[pl.LazyFrame, Body]:
+    """Parse one row per record below the header, and return them with the text that they are from.
 
     The columns named in `numbers` come as floats if they all are plain ones, which is much quicker.
     """
-    as_text: dict[str, type[pl.DataType]] = {
-        text_key(position): pl.String for position in range(len(layout.names))
-    }
-    floats = {text_key(at): pl.Float64 for at, name in enumerate(layout.names) if name in numbers}
-    schemas = [as_text | floats, as_text] if floats else [as_text]
-    for schema in [] if layout.spaced_quotes else schemas:
-        with suppress(pl.exceptions.PolarsError):
-            scan = _scan(path, layout.separator, layout.lines_above, schema)
-            # Floats take less room than their text, and their reader needs them all at once.
-            size = path.stat().st_size if schema is as_text else 0
-            cells = materialise(scan, source, size)
-            if not _has_short_rows(cells, path, layout):
-                return cells
-    mended = _mend(path, layout, source)
-    return materialise(_scan(mended, ",", 1, as_text), source, mended.stat().st_size)
+    width = len(layout.names)
+    body = Body.of(path, layout.separator, layout.lines_above)
+    if body.survey.well_quoted and _may_have_blank_lines(body.survey, width, source):
+        body = _without_blank_lines(body, width, source)
+    if body.survey.well_quoted and body.survey.is_rectangle(width):
+        floats = {at for at, name in enumerate(layout.names) if name in numbers}
+        for wanted in [floats, set()] if floats else [floats]:
+            with suppress(pl.exceptions.PolarsError):
+                return _parse(body, width, wanted, source), body
+    mended, line_numbers = mend(path, layout, source)
+    body = Body.of(mended, ",", line_numbers=line_numbers)
+    return _parse(body, width, set(), source), body
 
 
-def may_have_padding(path: Path, layout: Layout) -> bool:
-    """Most numeric files have no padding, and trimming costs as much as parsing."""
-    marks = {b" ", b"\t", b'"'} - {layout.separator.encode()}
-    return any(
-        not block.isascii() or any(mark in block for mark in marks) for block in blocks(path)
+def _may_have_blank_lines(found: Survey, width: int, source: Source) -> bool:
+    """Blank lines must neither fill the memory nor count against the limits.
+
+    A few of them do neither, and the reader drops them after parsing.
+    """
+    return (
+        not found.is_rectangle(width)
+        or found.is_mostly_empty(width)
+        or found.rows > source.limits.most_rows(width)
     )
 
 
-def _scan(
-    path: Path, separator: str, skip: int, schema: Mapping[str, type[pl.DataType]]
-) -> pl.LazyFrame:
-    return pl.scan_csv(
-        path,
+def _without_blank_lines(body: Body, width: int, source: Source) -> Body:
+    """Copy the other lines a block at a time, since a blank one takes 16 times its size."""
+    line, gap = pl.col("line"), rf"[\s{body.separator}]*"
+    blank = line.str.contains(rf'^{gap}(?:"\s*"{gap})*$')
+    target, numbers = source.scratch_file(), [pl.Series(dtype=pl.UInt32)]
+    first_line, in_quotes, rows = body.skip + 1, False, 0
+    with target.open("wb") as copy:
+        for block in blocks_of_lines(body.path, body.skip):
+            odd_quotes = line.str.count_matches('"', literal=True).cum_sum() % 2 == 1
+            lines = pl.read_lines(block, row_index_name="number", row_index_offset=first_line)
+            lines = lines.with_columns(goes_on=odd_quotes ^ in_quotes)
+            kept = lines.filter(pl.col("goes_on") | ~blank)
+            rows += kept["goes_on"].not_().arg_true().len()
+            source.limits.check_shape(rows, width)
+            kept.select(line).write_csv(copy, include_header=False, quote_style="never")
+            numbers.append(kept["number"])
+            first_line, in_quotes = first_line + lines.height, lines["goes_on"][-1]
+    return Body.of(target, body.separator, line_numbers=pl.concat(numbers))
+
+
+def _parse(body: Body, width: int, floats: Collection[int], source: Source) -> pl.LazyFrame:
+    scan = pl.scan_csv(
+        body.path,
         has_header=False,
-        separator=separator,
-        skip_lines=skip,
-        schema=schema,
+        separator=body.separator,
+        skip_lines=body.skip,
+        schema={text_key(at): pl.Float64 if at in floats else pl.String for at in range(width)},
         missing_columns="insert",
         raise_if_empty=False,
         glob=False,
     )
-
-
-def _has_short_rows(cells: pl.LazyFrame, path: Path, layout: Layout) -> bool:
-    """Polars pads a short row in silence. Counting the separators finds one."""
-    last = pl.col(text_key(len(layout.names) - 1))
-    if not cells.select(last.null_count()).collect().item():
-        return False
-    rows, inside_cells = (
-        cells.select(
-            rows=pl.any_horizontal(pl.all().is_not_null()).sum(),
-            inside=pl.sum_horizontal(
-                pl.lit(0),
-                pl.col(pl.String)
-                .str.count_matches(layout.separator, literal=True)
-                .cast(pl.Int64)
-                .sum(),
-            ),
-        )
-        .collect()
-        .row(0)
-    )
-    above = sum(line.count(layout.separator) for line in islice(lines(path), layout.lines_above))
-    in_file = sum(block.count(layout.separator.encode()) for block in blocks(path))
-    return bool(in_file != above + inside_cells + rows * (len(layout.names) - 1))
-
-
-def _mend(path: Path, layout: Layout, source: Source) -> Path:
-    """A strict CSV copy, record for record."""
-    target, width, faults = source.scratch_file(), len(layout.names), []
-    body = islice(lines(path), layout.lines_above, None)
-    line = layout.lines_above + 1
-    with target.open("w", encoding="utf-8", newline="") as copy:
-        writer = csv.writer(copy, lineterminator="\n")
-        writer.writerow(range(width))
-        trailing_separator = None
-        try:
-            for record in records(body, layout.separator, strict=True):
-                cells = record.cells
-                if not record.filled:
-                    cells = [""] * width
-                else:
-                    if trailing_separator is None:
-                        trailing_separator = cells[width:] == [""]
-                    if trailing_separator and cells[width:] == [""]:
-                        cells = cells[:width]
-                if len(cells) != width:
-                    faults.append(Fault(_ragged(cells, width, layout.separator), line))
-                    if len(faults) == _MAX_FAULTS:
-                        break
-                writer.writerow(cells)
-                line = layout.lines_above + record.last_line + 1
-        except csv.Error:
-            message = 'A quote is not closed where the value ends. Write a quote inside one as "".'
-            faults.append(Fault(message, line))
-    if faults:
-        raise refuse(*faults)
-    return target
-
-
-def _ragged(cells: list[str], width: int, separator: str) -> str:
-    fix = (
-        f"Put quotes around a value that holds {separator!r}."
-        if len(cells) > width
-        else "Complete or remove it, and check that the file is not cut short."
-    )
-    row = quote(separator.join(cells))
-    return f"The header has {width} fields and this row has {len(cells)}: {row}. {fix}"
+    # Floats take less room than their text, and their reader needs them all at once.
+    size = 0 if floats else working_size([body.path], body.survey.rows * width)
+    return materialise(scan, source, size)

@@ -15,6 +15,9 @@ RECORD = "record"
 FAULTS_PER_KIND = 5
 _HEAD_ROWS = 1000
 
+TRIMMED = pl.col(pl.String).str.strip_chars().replace("", None)
+IS_FILLED_ROW = pl.any_horizontal(pl.exclude(RECORD).is_not_null())
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -24,9 +27,11 @@ class Grid:
     cells: pl.LazyFrame
     """Trimmed text (or floats) or null, without blank rows, and each row's `RECORD` number."""
     height: int
-    untrimmed: pl.LazyFrame
     lines_above: int
-    separator: str
+    untrimmed: pl.LazyFrame | None = None
+    """The cells of a text file as they were parsed. Other files have one line per row."""
+    line_numbers: pl.Series | None = None
+    """Where blank lines were dropped before parsing, the number of each line that was kept."""
 
     @property
     def columns(self) -> list[str]:
@@ -87,15 +92,15 @@ class Grid:
 
     def lines(self, records: list[int]) -> list[int]:
         """The lines on which records start, allowing for line breaks inside quotes."""
-        if not records:
-            return []
+        if self.untrimmed is None or not records:
+            return [self.lines_above + 1 + record for record in records]
         breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
         above = self.untrimmed.head(max(records) + 1).select(breaks.cum_sum() - breaks)
         extra = above.collect().to_series().gather(records)
-        return [
-            self.lines_above + 1 + record + more
-            for record, more in zip(records, extra, strict=True)
-        ]
+        offsets = [record + more for record, more in zip(records, extra, strict=True)]
+        if self.line_numbers is None:
+            return [self.lines_above + 1 + offset for offset in offsets]
+        return self.line_numbers.gather(offsets).to_list()
 
 
 def no_such_column(found: Sequence[str]) -> str:

@@ -8,7 +8,8 @@ import polars as pl
 from app.errors import InvalidInputError, LeadlineError, quote
 from app.settings import Settings
 from app.tables.layout import find_layout
-from app.tables.reader import UNNAMED
+from app.tables.names import UNNAMED
+from app.tables.pasted import without_trailer
 from app.tables.source import Source, table_limits
 from app.tables.text import as_utf8
 from app.tables.unpack import file_format, unpack
@@ -28,4 +29,4 @@ def _names(source: Source) -> list[str]:
     path = unpack(source, ())
     if file_format(path) == "parquet":
         return [name.strip() for name in pl.scan_parquet(path, glob=False).collect_schema()]
-    return find_layout(as_utf8(path, source), (), None).names
+    return find_layout(without_trailer(as_utf8(path, source), source), (), None).names

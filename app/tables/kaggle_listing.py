@@ -2,15 +2,20 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
+from app.errors import TooLargeError
+from app.tables.layout import records
 from app.tables.source import Source
 from app.tables.text import lines
 
-_RULE = re.compile(r"-+( +-+)+\s*")
+_RULE = re.compile(r"-+( +-+){1,20}\s*")
 _CHATTER = re.compile(r"(Using competition:|Warning:|Next Page Token|No submissions found)", re.I)
 _PREAMBLE_LINES = 20
+# Notices, blank lines and long descriptions make a listing longer than its rows.
+_LINES_PER_ROW = 4
 
 
 def history_as_csv(path: Path, source: Source) -> Path:
@@ -23,7 +28,10 @@ def history_as_csv(path: Path, source: Source) -> Path:
         for line in islice(lines(path), _PREAMBLE_LINES)
     ):
         return path
-    text = ["\n" if _CHATTER.match(line) else line for line in lines(path)]
+    most = _LINES_PER_ROW * source.limits.rows
+    text = ["\n" if _CHATTER.match(line) else line for line in islice(lines(path), most + 1)]
+    if len(text) > most:
+        raise TooLargeError(f"The listing passes the limit of {most:,} lines.")
     tables = _padded_rows(text) if any(map(_RULE.fullmatch, text)) else _delimited_rows(text)
     if tables is None:
         return path
@@ -44,15 +52,21 @@ def history_as_csv(path: Path, source: Source) -> Path:
     return target
 
 
-def _delimited_rows(text: list[str]) -> list[list[str]] | None:
+def _delimited_rows(text: list[str]) -> Iterator[list[str]] | None:
     """None if the header has no separator that is known."""
     separator = next(
         filter(None, (re.search(r'fileName"? *([,;\t])', line) for line in text)), None
     )
-    if separator is None:
-        return None
-    rows = csv.reader(text, delimiter=separator[1], skipinitialspace=True)
-    return [[cell.strip() for cell in row] for row in rows]
+    return _rows_in_place(text, separator[1]) if separator else None
+
+
+def _rows_in_place(text: list[str], separator: str) -> Iterator[list[str]]:
+    """Yield each record, and an empty one for each blank line."""
+    line = 0
+    for record in records(text, separator, strict=True):
+        yield from [[]] * (record.first_line - line - 1)
+        yield [cell.strip(" \t") for cell in record.cells]
+        line = record.last_line
 
 
 def _padded_rows(text: list[str]) -> list[list[str]]:

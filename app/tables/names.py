@@ -6,10 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+# What pandas and R call a column that had no name.
+UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
+
 
 def fold(name: str) -> str:
-    """Case, width and the choice of space, dot or underscore do not tell names apart."""
-    return re.sub(r"[\s._]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+    """Case, width, numpy's leading # and the choice of space, dot or underscore do not count."""
+    plain = unicodedata.normalize("NFKC", name).strip().removeprefix("# ")
+    return re.sub(r"[\s._]+", "_", plain.casefold())
 
 
 def _without_r_prefix(folded: str) -> str:

@@ -3,23 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from app.errors import Fault, TooLargeError, refuse
-from app.tables.delimited import may_have_padding, split_cells
-from app.tables.frames import materialise, text_key
-from app.tables.grid import RECORD, Grid, no_such_column
+from app.errors import Fault, refuse
+from app.tables.delimited import split_cells
+from app.tables.frames import materialise, text_key, working_size
+from app.tables.grid import IS_FILLED_ROW, RECORD, TRIMMED, Grid, no_such_column
 from app.tables.isolation import read_apart
-from app.tables.layout import find_layout
-from app.tables.names import Names
+from app.tables.layout import Layout, find_layout
+from app.tables.names import UNNAMED, Names
+from app.tables.parquet import copy_cells
+from app.tables.pasted import without_trailer
 from app.tables.source import Source
+from app.tables.stray_quotes import check_no_rows_joined
 from app.tables.text import as_utf8
-from app.tables.unpack import check_size, file_format, unpack
+from app.tables.unpack import file_format, unpack
 
-# What pandas and R call a column that had no name.
-UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
 Rewrite = Callable[[Path, Source], Path]
@@ -39,76 +41,61 @@ def read_grid(
     """
     path = unpack(source, expected)
     if file_format(path) == "parquet":
-        names, path = read_apart(_copy_parquet, path, source, expected, only_text)
-        untrimmed = pl.scan_ipc(path, glob=False)
-        lines_above, separator, padded = 1, ",", True
+        check = partial(_accept_header, 1, source, expected, only_text)
+        names, batches = read_apart(copy_cells, path, source, check)
+        cells = pl.scan_ipc(batches, glob=False)
+        cells = materialise(cells, source, working_size(batches, _height(cells) * len(names)))
+        grid = Grid(source, _positions(names), cells, _height(cells), lines_above=1)
     else:
-        path = as_utf8(path, source)
-        if rewrite:
-            path = rewrite(path, source)
+        path = without_trailer(as_utf8(path, source), source)
+        path = rewrite(path, source) if rewrite else path
         layout = find_layout(path, expected, source.options.header)
-        names, lines_above, separator = layout.names, layout.lines_above, layout.separator
-        _check_header(names, lines_above or 1, source, expected)
-        untrimmed = split_cells(path, layout, source, _number_columns(names, source, only_text))
-        padded = may_have_padding(path, layout)
-
-    cells = untrimmed
-    if padded:
-        trimmed = cells.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
-        cells = materialise(trimmed, source, path.stat().st_size)
-    cells = _without_blank_rows(cells.with_row_index(RECORD), len(names))
-    height = cells.select(pl.len()).collect().item()
-    _check_height(height, source)
-    positions = {name: index for index, name in enumerate(names) if not UNNAMED.fullmatch(name)}
-    grid = Grid(source, positions, cells, height, untrimmed, lines_above, separator)
+        names = layout.names
+        numbers = _accept_header(layout.lines_above or 1, source, expected, only_text, names)
+        grid = _text_grid(path, layout, source, numbers)
     _check_unnamed_columns(grid, len(names))
     return grid
 
 
-def _number_columns(names: list[str], source: Source, only_text: Sequence[str] | None) -> set[str]:
+def _text_grid(path: Path, layout: Layout, source: Source, numbers: set[str]) -> Grid:
+    untrimmed, body = split_cells(path, layout, source, numbers)
+    cells, width = untrimmed, len(layout.names)
+    if body.survey.padded:
+        size = working_size([body.path], body.survey.rows * width)
+        cells = materialise(cells.with_columns(TRIMMED), source, size)
+    cells = _without_blank_rows(cells.with_row_index(RECORD), width)
+    positions, above = _positions(layout.names), layout.lines_above
+    grid = Grid(source, positions, cells, _height(cells), above, untrimmed, body.line_numbers)
+    if body.survey.quoted_line_breaks and not layout.quoted_header:
+        check_no_rows_joined(grid, layout)
+    return grid
+
+
+def _height(cells: pl.LazyFrame) -> int:
+    return int(cells.select(pl.len()).collect().item())
+
+
+def _positions(names: list[str]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(names) if not UNNAMED.fullmatch(name)}
+
+
+def _accept_header(
+    line: int,
+    source: Source,
+    expected: Sequence[str],
+    only_text: Sequence[str] | None,
+    names: list[str],
+) -> set[str]:
+    """Check the names, and return those of the columns that are wanted as numbers alone."""
+    _check_header(names, line, source, expected)
     text = Names(names).find(*only_text or ())
     if text is None or source.options.decimal == "comma":
         return set()
     return {name for name in names if name != text and not UNNAMED.fullmatch(name)}
 
 
-def _copy_parquet(
-    path: Path, source: Source, expected: Sequence[str], only_text: Sequence[str] | None
-) -> tuple[list[str], Path]:
-    """The names, and a sound file of the cells."""
-    frame = pl.scan_parquet(path, glob=False)
-    schema = frame.collect_schema()
-    names = [name.strip() for name in schema]
-    _check_header(names, 1, source, expected)
-    for name, dtype in schema.items():
-        if dtype.is_nested():
-            raise refuse(Fault("The column holds lists or records. Flatten it.", column=name))
-    height = frame.select(pl.len()).collect().item()
-    _check_height(height, source)
-    check_size(height * len(names), source.limits.unpacked_bytes)
-    numbers, columns = _number_columns(names, source, only_text), []
-    for index, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True)):
-        wanted = dtype if name in numbers and dtype == pl.Float64 else pl.String
-        columns.append(pl.nth(index).cast(wanted).alias(text_key(index)))
-    # One long text, stored once, can stand in every row.
-    texts = (
-        pl.selectors.string()
-        | pl.selectors.binary()
-        | pl.selectors.categorical()
-        | pl.selectors.enum()
-    )
-    lengths = texts.cast(pl.String).str.len_bytes().cast(pl.Int64).sum()
-    size = frame.select(pl.sum_horizontal(pl.lit(0), lengths)).collect(engine="streaming").item()
-    check_size(size, source.limits.unpacked_bytes)
-    frame.select(columns).sink_ipc(copy := source.scratch_file())
-    return names, copy
-
-
 def _check_header(names: list[str], line: int, source: Source, expected: Sequence[str]) -> None:
-    if len(names) > source.limits.columns:
-        raise TooLargeError(
-            f"The file has {len(names):,} columns, and the limit is {source.limits.columns:,}."
-        )
+    source.limits.check_shape(0, len(names))
     if expected and not Names(names).find(*expected):
         raise refuse(Fault(no_such_column(names), line, expected[0]))
     if not expected and not source.options.header and any(map(_NUMBER.fullmatch, names)):
@@ -121,18 +108,11 @@ def _check_header(names: list[str], line: int, source: Source, expected: Sequenc
         raise refuse(*(Fault(message, line, name) for name in repeated[:10]))
 
 
-def _check_height(height: int, source: Source) -> None:
-    if height > source.limits.rows:
-        raise TooLargeError(
-            f"The file has {height:,} rows, and the limit is {source.limits.rows:,}."
-        )
-
-
 def _without_blank_rows(cells: pl.LazyFrame, width: int) -> pl.LazyFrame:
     ends = pl.col(text_key(0)).is_null() & pl.col(text_key(width - 1)).is_null()
     if not cells.select(ends.any()).collect().item():
         return cells
-    return cells.filter(pl.any_horizontal(pl.exclude(RECORD).is_not_null()))
+    return cells.filter(IS_FILLED_ROW)
 
 
 def _check_unnamed_columns(grid: Grid, width: int) -> None:
