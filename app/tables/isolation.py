@@ -2,8 +2,8 @@
 
 import multiprocessing
 import resource
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +19,10 @@ _MEMORY_SHARE = 0.5
 _LEAST_SECONDS = 120
 _SLOWEST_BYTES_PER_SECOND = 200_000
 _REUSABLE_BYTES = 500 << 20
+
+
+class ReaderStoppedError(InvalidInputError):
+    """The process apart gave no answer."""
 
 
 class _Reader:
@@ -65,17 +69,29 @@ def read_apart(read: Callable[..., Result], path: Path, *arguments: object) -> R
     else:
         reader.stop()
     if answer is None:
-        raise _damaged("it takes too much memory or time")
+        raise ReaderStoppedError(_damaged("it takes too much memory or time"))
     if isinstance(answer, Exception):
         raise answer
     result: Result = answer
     return result
 
 
-def _damaged(cause: object) -> InvalidInputError:
-    return InvalidInputError(
-        f"The file is damaged and cannot be read ({quote(cause)}). Save it again, or as CSV."
-    )
+@contextmanager
+def memory_allowance(size: int) -> Iterator[None]:
+    """Let the process apart take only `size` more bytes. A reader that asks for more aborts it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    usage = psutil.Process().memory_info()
+    allowed = getattr(usage, "data", usage.vms) + size  # Only Linux reports `data`.
+    with suppress(ValueError):  # A lower limit holds already.
+        resource.setrlimit(resource.RLIMIT_DATA, (allowed, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+
+
+def _damaged(cause: object) -> str:
+    return f"The file is damaged and cannot be read ({quote(cause)}). Save it again, or as CSV."
 
 
 def _serve(pipe: Connection) -> None:
@@ -95,4 +111,4 @@ def _outcome(read: Callable[..., Any], *arguments: object) -> object:
     except LeadlineError as error:
         return error
     except BaseException as error:  # A panic in Rust is no Exception.
-        return OSError(str(error)) if is_disk_full(error) else _damaged(error)
+        return OSError(str(error)) if is_disk_full(error) else InvalidInputError(_damaged(error))

@@ -1,6 +1,8 @@
 """Bad files are refused with the line, the column and the fix."""
 
 import gzip
+import io
+import tarfile
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -8,9 +10,17 @@ from hypothesis import strategies as st
 
 from app.errors import InvalidInputError, LeadlineError, TooLargeError
 from app.tables.source import Limits
-from tests.tables.test_saved_forms import zipped
+from tests.tables.test_saved_forms import parquet, zipped
 
 GOOD = "id,target\n1,0.1\n2,0.2\n3,0.3\n"
+
+
+def tarred(text):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+        member = tarfile.TarInfo("table.csv")
+        member.size = len(text)
+        archive.addfile(member, io.BytesIO(text.encode()))
+    return file.getvalue()
 
 
 def faults_of(read, *arguments, **options):
@@ -38,6 +48,12 @@ def assert_fault(faults, line, column, words):
         (GOOD.replace("0.2", "0.2x"), 3, "target", "'0.2x' is not a finite number"),
         (GOOD.replace("0.2", "0,2"), 3, None, "2 fields and this row has 3"),
         (GOOD.replace(",0.3", ""), 4, None, "2 fields and this row has 1"),
+        (f"```\n{GOOD[:-5]}\n```\n", 5, None, "this row has 1"),
+        (f"{GOOD[:-5]}\nann@lab:~$ ", 4, None, "this row has 1"),
+        (f"{GOOD}12%", 5, None, "this row has 1"),
+        (f"```\n{GOOD}```\n4,0.4\n", 6, None, "this row has 1"),
+        ("id,target\n1,0,1\n2,0,2\n3,0,3\n", 2, None, "this row has 3"),
+        ("id,target\n1,0.1\n2,0.2,\n3\n", 4, None, "this row has 1"),
         (GOOD.replace("0.2", '"0.2'), 3, None, "quote is not closed"),
         (GOOD.replace("target", "id"), 1, "id", "More than one column"),
         (GOOD.replace("target", "prediction"), 1, "target", "no such column"),
@@ -90,6 +106,8 @@ def test_a_value_whose_square_would_overflow(predictions):
         ("id,target\n1,1\n2,\n3,0\n", 3, "target", "not a label"),
         ("id,target\n1,1\n2,NA\n3,0\n", 3, "target", "not a label"),
         ('id,target,x\n1,1,"a\nb\nc"\n1,0,d\n', 5, "id", "earlier line"),
+        ('id,target,x\n\n1,1,"a\n\nc"\n,,\n\n1,0,d\n', 8, "id", "earlier line"),
+        ('id,target,x\n\n1,1,"a\n\nc"\n,,\n\n1,0,5" d\n', 8, "id", "earlier line"),
         ("id,target,x,y\n1,1,2,3\n2,0,4\n3,0,5,\n", 3, None, "this row has 3"),
         ("id,target,x\n1,1,2\n2,0,3\nTotal,1,5\n", 4, "id", "totals"),
         ("id,target,\n1,1,a\n2,0,b\n", 1, None, "Column 3 has values but no name"),
@@ -113,6 +131,13 @@ def test_an_event_log_with_no_header(table):
         ("\n \n", "empty"),
         ("id,target\n", "no rows"),
         (zipped({"a.csv": GOOD, "b.csv": GOOD}), "2 tables"),
+        (zipped({"train.csv": GOOD, "test.csv": GOOD}), "2 tables"),
+        (zipped({"fold1.csv": GOOD, "fold2.csv": GOOD}), "2 tables"),
+        (zipped({"train/part-0.csv": GOOD, "test/part-1.csv": GOOD}), "2 tables"),
+        (zipped({"part-0.csv": GOOD, "part-1.csv": "target,id\n0.4,4\n"}), "another header"),
+        (zipped({"part-0": parquet(GOOD), "part-1": parquet("id\n4\n")}), "different columns"),
+        (tarred(GOOD), "tar archive"),
+        (gzip.compress(tarred(GOOD)), "tar archive"),
         (zipped({}), "empty"),
         (zipped({"a.csv": GOOD})[:-30], "damaged"),
         (gzip.compress(GOOD.encode())[:-6], "damaged"),
@@ -131,15 +156,22 @@ def test_a_file_that_holds_no_single_table(predictions, content, words):
     [
         (GOOD, Limits(1000, 2, 10), "3 rows"),
         (GOOD, Limits(1000, 10, 1), "2 columns"),
+        (GOOD, Limits(1000, 10, 10, 5, "Why."), r"6 cells, and the limit is 5\. Why\."),
+        (GOOD.replace("1,", '1",'), Limits(1000, 2, 10), "3 rows"),
+        (parquet(GOOD), Limits(1000, 10, 10, 5), "6 cells"),
         (gzip.compress(GOOD.encode()), Limits(10, 10, 10), "unpacks"),
         (zipped({"a.csv": GOOD}), Limits(10, 10, 10), "unpacks"),
         (zipped({"a.csv": bytes(70 << 20)}), Limits(1 << 40, 10, 10), "unpacks"),
     ],
-    ids=["rows", "columns", "gzip", "zip", "bomb"],
+    ids=["rows", "columns", "cells", "mended rows", "Parquet cells", "gzip", "zip", "bomb"],
 )
 def test_limits(predictions, content, limits, words):
     with pytest.raises(TooLargeError, match=words):
         predictions(content, limits=limits)
+
+
+def test_blank_lines_count_against_no_limit(predictions):
+    assert predictions(GOOD + "\n,\n \n" * 9, limits=Limits(1000, 3, 2, 6)) == [0.1, 0.2, 0.3]
 
 
 PIECES = [

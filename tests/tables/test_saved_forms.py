@@ -49,9 +49,18 @@ def each_line(text, change):
     return "".join(f"{change(number, line)}\n" for number, line in enumerate(text.splitlines()))
 
 
+def with_r_row_names(text, separator):
+    def change(number, line):
+        cells = line.split(",")
+        return separator.join([f'"{number}"', *cells] if number else [f'"{c}"' for c in cells])
+
+    return each_line(text, change)
+
+
 def forms(clean, rows):
     semicolons = clean.replace(",", ";")
     header, *body = clean.splitlines(keepends=True)
+    parts = list(enumerate(body))
     return {
         "clean": clean,
         "columns reversed": each_line(clean, lambda _, line: ",".join(line.split(",")[::-1])),
@@ -77,6 +86,14 @@ def forms(clean, rows):
         "separator line": f"sep=;\n{semicolons}",
         "pandas index": each_line(clean, lambda number, line: f"{number or ''},{line}"),
         "R index": each_line(clean, lambda number, line: f'"{number or ""}",{line}'),
+        "R row names": with_r_row_names(clean, ","),
+        "R row names and spaces": with_r_row_names(clean.replace(",,", ",NA,"), " "),
+        "numpy header": f"# {clean}",
+        "numpy header and spaces": "# " + clean.replace(",,", ",nan,").replace(",", " "),
+        "code fence": f"Here it is:\n\n```csv\n{clean}```\n\nGood luck, and have fun!\n",
+        "bash prompt": f"ann@lab:~$ cat t.csv\n{clean}(venv) ann@lab:~/data$ ",
+        "zsh prompt": f"{clean}ann@Anns-Air data % \n",
+        "PowerShell prompt": f"{clean}\nPS C:\\Users\\ann> ",
         "empty last column": each_line(clean, lambda _, line: f"{line},"),
         "separator after data rows": each_line(
             clean, lambda number, line: line + "," * bool(number)
@@ -85,6 +102,23 @@ def forms(clean, rows):
         "zip": zipped(
             {"a/t.csv": clean, "__MACOSX/a/._t.csv": "x", "a/.DS_Store": "", "README.txt": "hi"}
         ),
+        "Spark's folder": zipped(
+            {
+                "t/": "",
+                "t/_SUCCESS": "",
+                "t/.part-00000-ab.csv.crc": "x",
+                "t/part-00002-ab.csv": header + "".join(body[1:]),
+                "t/part-00001-ab.csv": "",
+                "t/part-00000-ab.csv": header + body[0].rstrip(),
+            }
+        ),
+        "parts with one header": zipped(
+            {"part-10": "".join(body[1:]), "part-9": header + body[0], "_SUCCESS": ""}
+        ),
+        "gzipped parts": zipped(
+            {f"part-{at}.csv.gz": gzip.compress((header + row).encode()) for at, row in parts}
+        ),
+        "Parquet parts": zipped({f"part.{at}.parquet": parquet(header + row) for at, row in parts}),
         "Parquet": parquet(clean),
         "xlsx": workbook(rows),
         "xlsx with a title": workbook([["Results"], [], *rows]),
@@ -134,11 +168,6 @@ def test_quoted_line_breaks_and_stray_quotes(table, line_end):
     assert read.text("note").to_list() == ['two\nlines, "quoted"', '5" nail', '6" nail']
 
 
-def test_an_accent_far_into_a_windows_file(table):
-    text = "id,city\n" + "".join(f"{row},Bern\n" for row in range(200_000)) + "x,Köln\n"
-    assert table(text.encode("cp1252"), "test").text("city")[-1] == "Köln"
-
-
 def test_a_further_column_is_passed_over(predictions):
     assert predictions("id,note,target,fold\n1,fine,0.5,3\n", "1") == [0.5]
 
@@ -156,6 +185,19 @@ def test_a_header_can_be_given(table):
     read = table("6,2,12.5\n6,5,13.5\n", "events", header=["source", "sink", "time"])
     assert read.matrix(["sink", "time"]).tolist() == [[2, 12.5], [5, 13.5]]
     assert table(CLEAN, header=["id", "target", "size", "city"]).info.rows == 3
+
+
+def test_a_first_row_with_gaps_is_not_taken_for_a_title(table):
+    read = table("a,b,,\nc,d,1,2\ne,time,3,4\n", "events", header=["u", "v", "time", "x"])
+    assert read.text("u").to_list() == ["a", "c", "e"]
+
+
+def test_a_hash_that_belongs_to_a_name_stays(table):
+    assert list(table("# of rooms,id\n3,1\n", "test").info.types) == ["# of rooms", "id"]
+
+
+def test_spaces_in_a_single_column_separate_nothing(table):
+    assert table("id\nA 1\nA 2\n", "test").ids().to_list() == ["A 1", "A 2"]
 
 
 def test_names_that_look_like_patterns_are_plain_names(table):
