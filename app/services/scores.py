@@ -11,7 +11,7 @@ from app.services import probes, submissions
 from app.services.backend import Access, Scope
 from app.services.catalog import Catalog, load_catalog
 from app.services.submission_files import feature_probes, feature_recipe
-from app.tables.scores import HistoryRow, ScoreRow
+from app.tables.scores import HistoryRow, ScoreFile, ScoreRow
 
 _MAX_FAULTS = 20
 
@@ -70,13 +70,14 @@ def _digests(catalog: Catalog, features: set[str]) -> dict[str, str]:
 
 
 def record(
-    scope: Scope, rows: Sequence[ScoreRow], named: NamedFeatures | None, *, replace: bool
+    scope: Scope, file: ScoreFile, named: NamedFeatures | None, *, replace: bool
 ) -> ScoresRecorded:
+    rows = file.scores
     require_external(scope)
     require_possible(scope, rows)
     by_feature = _probes_for(scope, named) if named else {}
     by_id = submissions.own_by_id(scope, [row.submission for row in rows if row.submission])
-    outcome, seen = ScoresRecorded(), dict[tuple[int, str], float]()
+    outcome, seen = ScoresRecorded(unscored=file.unscored), dict[tuple[int, str], float]()
     for row in rows:
         submission = by_feature[row.feature] if row.feature else by_id.get(row.submission or 0)
         if submission is None:

@@ -32,7 +32,7 @@ class ScoreRow:
 
     submission: int | None
     feature: str | None
-    public_score: float
+    public_score: float | None
     private_score: float | None
     line: int | None = None
 
@@ -53,6 +53,8 @@ class HistoryRow:
 class ScoreFile:
     scores: list[ScoreRow]
     history: list[HistoryRow]
+    unscored: int = 0
+    """The rows of a score table that were passed over because they have no score yet."""
 
 
 def read_scores(source: Source) -> ScoreFile:
@@ -61,7 +63,9 @@ def read_scores(source: Source) -> ScoreFile:
         return ScoreFile([], list(_history_rows(grid)))
     if not grid.height:
         raise InvalidInputError("The file has a header but no scores.")
-    return ScoreFile(_score_rows(grid), [])
+    rows = _score_rows(grid)
+    scored = [row for row in rows if (row.public_score, row.private_score) != (None, None)]
+    return ScoreFile(scored, [], unscored=len(rows) - len(scored))
 
 
 def _lines(grid: Grid) -> list[int]:
@@ -96,7 +100,7 @@ def _score_rows(grid: Grid) -> list[ScoreRow]:
         faults = grid.faults(bad, subject, "{value} is not a submission's id.")
     else:
         faults = grid.faults(cell.is_null(), subject, "The row names no feature.")
-    (public,), public_faults = read_finite(grid, [public_column])
+    public, public_faults = _optional_scores(grid, public_column)
     private, private_faults = _optional_scores(grid, private_column)
     if faults := faults + public_faults + private_faults:
         raise refuse(*faults)

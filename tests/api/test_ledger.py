@@ -50,7 +50,7 @@ def test_a_correction_needs_replace_and_keeps_the_old_score(api):
     [
         ("feature,score\n1,0.5\n99,0.5\n", 422, "Line 3: '99' is not a feature"),
         ("feature,score\n1,0.5\n2,67.1\n", 422, "67.1 is impossible"),
-        ("feature,score\n1,0.5\n2,\n", 422, "Line 3"),
+        ("feature,score\n1,0.5\n2,high\n", 422, "Line 3"),
         ("feature,score\n1,0.5\nX1,0.6\n", 422, "two public scores"),
         ("1,0.5\n2,0.6\n", 422, "`header`"),
         ('[{"feature": "1", "public_score": -0.1}]', 422, "impossible"),

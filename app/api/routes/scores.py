@@ -67,9 +67,9 @@ async def post_scores(
                 scope,
                 ScoresRecorded,
                 lambda: (
-                    scores.record(scope, file.scores, named, replace=replace)
-                    if file.scores
-                    else history.record(scope, file.history, replace=replace)
+                    history.record(scope, file.history, replace=replace)
+                    if file.history
+                    else scores.record(scope, file, named, replace=replace)
                 ),
             )
 
