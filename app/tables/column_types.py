@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from app.errors import Fault, InvalidInputError, quote, refuse
-from app.tables.dates import looks_like_date, read_dates
+from app.tables.dates import clock_seconds, looks_like_date, read_dates
 from app.tables.grid import Grid
-from app.tables.numbers import MISSING, fits, is_missing, read_numbers, tidy
+from app.tables.numbers import MISSING, fits, is_missing, read_numbers, tidy, with_strays
 from app.tables.source import ColumnType, DateOrder
 
 _BOOLEANS = {"true": 1.0, "false": 0.0}
@@ -46,7 +46,7 @@ def infer_types(
     """The other tables settle only what this one leaves ambiguous."""
     declared = _declared_types(grid)
     typed = TypedColumns(dict.fromkeys(columns, "text"))
-    numeric, faults = [], list[Fault]()
+    numeric, times, faults = [], {}, list[Fault]()
     for column in columns:
         if declared.get(column) == "text":
             continue
@@ -63,17 +63,20 @@ def infer_types(
                 faults += [] if column in text_elsewhere else error.faults
         elif example.lower() in _BOOLEANS:
             _add_booleans(typed, grid, column)
+        elif not _is_number(example) and _head_is_mostly_times(grid, column):
+            times[column] = clock_seconds(grid.text(column))
         elif column in declared or _is_number(example) or _head_is_mostly_numbers(grid, column):
             numeric.append(column)
 
     numbers = read_numbers(grid, numeric)
     faults += [fault for fault in numbers.ambiguities if fault.column not in text_elsewhere]
-    with_strays = set(numbers.with_strays)
-    for column in numeric:
-        if column not in with_strays or column in declared:
-            typed.types[column], typed.values[column] = "number", numbers.values[column]
+    spoilt = {*numbers.with_strays, *with_strays(grid, times)}
+    for column, values in (numbers.values | times).items():
+        if column not in spoilt or column in declared:
+            typed.types[column], typed.values[column] = "number", values
         elif column not in text_elsewhere and len(faults) < _MAX_FAULTS:
-            faults += _stray_faults(grid, column, numbers.values[column])
+            kind = "a time of day" if column in times else "a plain number"
+            faults += _stray_faults(grid, column, values, kind)
     if faults:
         raise refuse(*faults)
     undeclared_text = (
@@ -117,6 +120,12 @@ def _head_is_mostly_numbers(grid: Grid, column: str) -> bool:
     return bool(grid.head.select(numeric.mean().fill_null(1) >= 0.5).item())
 
 
+def _head_is_mostly_times(grid: Grid, column: str) -> bool:
+    cell = grid.text(column)
+    is_time = clock_seconds(cell.filter(~is_missing(cell))).is_not_null()
+    return bool(grid.head.select(is_time.mean().fill_null(0) >= 0.5).item())
+
+
 def _add_dates(
     typed: TypedColumns,
     grid: Grid,
@@ -142,7 +151,7 @@ def _add_booleans(typed: TypedColumns, grid: Grid, column: str) -> None:
         typed.types[column], typed.values[column] = "number", values
 
 
-def _stray_faults(grid: Grid, column: str, values: pl.Expr) -> list[Fault]:
+def _stray_faults(grid: Grid, column: str, values: pl.Expr, kind: str) -> list[Fault]:
     """Nothing if the column is plainly text. A spoilt cell must not turn numbers into text."""
     cell = grid.text(column)
     stray = values.is_null() & ~is_missing(cell)
@@ -163,7 +172,7 @@ def _stray_faults(grid: Grid, column: str, values: pl.Expr) -> list[Fault]:
     if not ((dressed and numbers) or (few and (fractional or not codes))):
         return []
     message = (
-        "{value} is not a plain number, as others in the column are. Correct it, or set the"
+        f"{{value}} is not {kind}, as others in the column are. Correct it, or set the"
         " column in `column_types`: `number` reads such cells as missing, `text` keeps them."
     )
     return grid.faults(stray, column, message)

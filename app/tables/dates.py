@@ -1,4 +1,4 @@
-"""Dates, in one spelling per column."""
+"""Dates, in one spelling per column, and clock times."""
 
 import re
 from collections.abc import Iterable
@@ -21,6 +21,11 @@ _TIMES = (
     "",
     *(mark + clock for mark in " T" for clock in _CLOCKS),
     *(" %H:%M:%S%.f UTC", " %I:%M:%S %p", " %I:%M %p"),
+)
+# Python writes a duration as a clock time, with any days before it.
+_CLOCK_TIME = (
+    r"(?i)^(?:(?P<days>-?[0-9]+) days?,? \+?)?(?P<hours>[0-9]{1,3}):(?P<minutes>[0-5][0-9])"
+    r"(?::(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?))?(?:\s?(?P<half>[ap])\.?m\.?)?$"
 )
 _MOSTLY = 0.9
 
@@ -102,3 +107,18 @@ def read_dates(grid: Grid, column: str, example: str, order: DateOrder | None) -
             raise refuse(differing[0])
         return Dates(readings[key], None)
     return Dates(readings[key], key)
+
+
+def clock_seconds(cell: pl.Expr) -> pl.Expr:
+    """Convert times such as `13:07` and `1:07:00 PM` to seconds since midnight; others to null."""
+
+    def number(name: str) -> pl.Expr:
+        return pl.field(name).str.replace(",", ".", literal=True).cast(pl.Float64)
+
+    hours, half = number("hours"), pl.field("half").str.to_lowercase()
+    hours = (
+        pl.when(half.is_null()).then(hours).when(hours <= 12).then(hours % 12 + 12 * (half == "p"))
+    )
+    minutes = (number("days").fill_null(0) * 24 + hours) * 60 + number("minutes")
+    total = minutes * 60 + number("seconds").fill_null(0)
+    return cell.str.extract_groups(_CLOCK_TIME).struct.with_fields(total=total).struct["total"]

@@ -10,7 +10,20 @@ from app.errors import Fault
 from app.tables.grid import Grid
 from app.tables.source import DecimalMark
 
-MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?", "-", ".", "\\n"]
+_GAP_WORDS = ["na", "n/a", "<na>", "nan", "nat", "null", "none", "?", "-", ".", "\\n"]
+# Spreadsheets translate their errors. These are the English, German, French and Spanish ones.
+SPREADSHEET_ERRORS = [
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
+    *("#error!", "#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nom?", "#nombre!", "#nul!"),
+    *("#n/d", "#¡div/0!", "#¡valor!", "#¡ref!", "#¿nombre?", "#¡num!", "#¡nulo!"),
+]
+# MySQL writes a missing date as zeros.
+_ZERO_DATES = [
+    date + time
+    for date in ("0000-00-00", "0000/00/00", "00/00/0000", "00.00.0000", "00-00-0000")
+    for time in ("", " 00:00", " 00:00:00", "t00:00:00", " 00:00:00.000000")
+]
+MISSING = [*_GAP_WORDS, *SPREADSHEET_ERRORS, *_ZERO_DATES]
 
 _SPELLINGS: dict[DecimalMark, str] = {
     "point": r"^[+-]?(([1-9]\d{0,2}([,' ]\d{3})+|\d+)(\.\d*)?|\.\d+)(e[+-]?\d+)?$",
@@ -50,7 +63,7 @@ class Numbers:
 
 def read_numbers(grid: Grid, columns: Sequence[str]) -> Numbers:
     values = {column: grid.plain_numbers(column) for column in columns}
-    unusual = _with_strays(grid, values)
+    unusual = with_strays(grid, values)
     chosen = grid.source.options.decimal
     if not unusual and chosen != "comma":
         return Numbers(values, [], [])
@@ -72,11 +85,13 @@ def read_numbers(grid: Grid, columns: Sequence[str]) -> Numbers:
             ambiguities += grid.faults(cell.str.contains(",", literal=True), column, message)[:1]
         if column in unusual or mark == "comma":
             values[column] = _parse(cell, mark or "point")
-    strays = _with_strays(grid, {column: values[column] for column in votes})
+    strays = with_strays(grid, {column: values[column] for column in votes})
     return Numbers(values, strays, ambiguities)
 
 
-def _with_strays(grid: Grid, values: dict[str, pl.Expr]) -> list[str]:
+def with_strays(grid: Grid, values: dict[str, pl.Expr]) -> list[str]:
+    """Find the columns in which a cell that is not a gap has no value."""
+
     def where(flags: dict[str, pl.Expr]) -> list[str]:
         if not flags:
             return []

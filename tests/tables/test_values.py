@@ -1,15 +1,20 @@
 """Ids, labels, dates and column types."""
 
+import io
 import math
-from datetime import datetime
+from datetime import datetime, time, timedelta
+from decimal import Decimal
 
 import polars as pl
 import pytest
 
 from app.errors import InvalidInputError
 from app.methods.scoring import METRICS
+from app.tables.data_tables import parse_new_rows
 from app.tables.names import Names, pair_names
+from app.tables.scores import read_scores
 from app.tables.task import Task
+from tests.tables.test_saved_forms import workbook
 
 AWKWARD_IDS = ["0108775015", "108775015", "500.0010", "500.001", "NA", "9223372036854775809", "1e5"]
 
@@ -142,7 +147,7 @@ def test_column_types(table, cells, expected):
     assert table(column(*cells), "test").info.types["x"] == expected
 
 
-@pytest.mark.parametrize("spoilt", ["about 3", "#DIV/0!", "(3.5)", "3.5-", "3.5x"])
+@pytest.mark.parametrize("spoilt", ["about 3", "#3", "(3.5)", "3.5-", "3.5x"])
 def test_a_spoilt_cell_does_not_turn_numbers_into_text(table, spoilt):
     text = column("1.5", spoilt, "2.5", "4")
     with pytest.raises(InvalidInputError, match=r"Line 3, column 'x'.*column_types"):
@@ -159,3 +164,82 @@ def test_a_comma_before_three_digits_needs_evidence(table):
         [1.25, 1250]
     ]
     assert table("id;x;y\n1;1,250;0.5\n", "test").matrix(["x"]).item() == 1250
+
+
+@pytest.mark.parametrize("gap", ["0000-00-00", "0000-00-00 00:00:00", "#VALUE!"])
+def test_a_zero_date_is_a_gap(table, gap):
+    read = table(column(gap, "2024-01-02", gap), "test")
+    assert read.frame({"x": "date"})["x"].dt.day().to_list() == [None, 2, None]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#WERT!"])
+def test_a_spreadsheet_error_is_a_gap_in_a_feature_only(table, predictions, error):
+    read = table(column(error, "1.5", error), "test")
+    assert read.frame({"x": "number"})["x"].to_list() == [None, 1.5, None]
+    text = f"id,target\n1,0\n2,{error}\n3,1\n"
+    for attempt in (predictions, lambda each: table(each, metric="rmse")):
+        with pytest.raises(InvalidInputError, match="Line 3, column 'target'"):
+            attempt(text)
+
+
+def test_a_row_without_a_score_is_passed_over(source):
+    read = read_scores(source("feature,public,private\na,,\nb,0.6,\nc,NA,\nd,,0.7\n"))
+    assert [(row.feature, row.public_score, row.private_score) for row in read.scores] == [
+        ("b", 0.6, None),
+        ("d", None, 0.7),
+    ]
+    assert read.unscored == 2
+    with pytest.raises(InvalidInputError, match=r"Line 2.*'high'"):
+        read_scores(source("feature,score\na,high\n"))
+
+
+CLOCK_TIMES = {
+    "1:07:00 AM": 4020,
+    "1:07 p.m.": 47_220,
+    "13:07": 47_220,
+    "12:00:01 AM": 1,
+    "12:30PM": 45_000,
+    "00:00:01.5": 1.5,
+    "36:00:00": 129_600,
+    "1 days 00:00:02": 86_402,
+    "NA": None,
+}
+
+
+def test_clock_times_are_seconds_since_midnight(table, source):
+    read = table(column(*CLOCK_TIMES), "test")
+    assert read.info.types["x"] == "number"
+    assert read.frame({"x": "number"})["x"].to_list() == list(CLOCK_TIMES.values())
+    new, task = source(column("1:07 PM")), Task(METRICS["auc"], "id", "target")
+    parse_new_rows(new, task, {"x": "number"}, [read.info], out := new.scratch_file())
+    assert pl.read_parquet(out)["v1"].to_list() == [47_220]
+
+
+def test_a_spoilt_clock_time_is_named(table):
+    with pytest.raises(InvalidInputError, match=r"Line 2.*'13:07 PM' is not a time of day"):
+        table(column("13:07 PM", "1:07 PM", "2:07 PM"), "test")
+    assert table(column("16:9", "4:3", "16:10"), "test").info.types["x"] == "text"
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "expected"),
+    [
+        (timedelta(days=1, milliseconds=500), "number", 86_400.5),
+        (time(13, 7, 0, 250_000), "number", 47_220.25),
+        (Decimal("1.250"), "number", 1.25),
+        ("café".encode(), "text", "café"),
+        (b"\xff\x00", "text", "ff00"),
+        (datetime.fromisoformat("2024-01-02T03:00+02:00"), "date", datetime(2024, 1, 2, 1)),  # noqa: DTZ001
+        (None, "empty", None),
+    ],
+)
+def test_parquet_types(table, value, kind, expected):
+    pl.DataFrame({"id": [1, 2], "x": [value, None]}).write_parquet(file := io.BytesIO())
+    read = table(file.getvalue(), "test")
+    assert read.info.types["x"] == kind
+    assert read.frame({"x": kind})["x"].to_list() == [expected, None]
+
+
+def test_a_sheet_keeps_its_line_numbers(predictions):
+    with pytest.raises(InvalidInputError, match="Line 6, column 'target'"):
+        predictions(workbook([[], [], ["id", "target"], [1, 0.5], [], [2, "x"]]), "12")
