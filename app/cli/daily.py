@@ -118,7 +118,7 @@ def scores(
         {
             "Recorded": outcome["recorded"],
             "Known already": outcome["unchanged"],
-            "Pending or failed": outcome["unscored"] or None,
+            "With no score": outcome["unscored"] or None,
             "Not Leadline's files": len(outcome["unmatched"]) or None,
         }
     )

@@ -50,7 +50,7 @@ class ScoresRecorded(ResponseModel):
 
     recorded: int = 0
     unchanged: int = 0
-    unscored: int = Field(default=0, description="History rows of ours that are pending or failed.")
+    unscored: int = Field(default=0, description="Rows with no score: empty, pending or failed.")
     unmatched: list[UnmatchedRow] = Field(
         default=[], description="History rows whose file name holds no token of this team's."
     )

@@ -28,6 +28,7 @@ from app.tables.grid import Grid
 from app.tables.solution import DefaultSplit, parse_solution
 from app.tables.source import Source, table_limits
 from app.tables.stored import StoredTable, TableName
+from app.tables.unpack import file_format, table_alone
 
 
 @dataclass(frozen=True)
@@ -178,8 +179,28 @@ def view(scope: Scope, row: Table) -> TableRead:
     )
 
 
-def original_file(scope: Scope, name: TableName) -> Path:
-    return scope.folder.fetch(find(scope, name).original_digest)
+def file_to_download(access: Access, name: TableName) -> Path:
+    """The upload itself, but for teams only the table out of an archive that holds more."""
+    with access.read() as scope:
+        row, folder = find(scope, name), scope.folder
+        info = stored_table(scope, row).info
+    if scope.team.is_admin:
+        return folder.fetch(row.original_digest)
+    if row.shared_digest:
+        return folder.fetch(row.shared_digest)
+    original = folder.fetch(row.original_digest)
+    if file_format(original) in ("text", "parquet"):
+        return original
+    with access.backend.storage.scratch() as scratch:
+        source = Source(original, scratch, table_limits(access.backend.settings))
+        alone = table_alone(source, list(filter(None, [info.id_column, info.target])))
+        staged = alone and folder.stage(alone)
+        digest = staged.digest if staged else row.original_digest
+        with access.write() as scope:
+            if staged:
+                folder.keep(staged)
+            scope.session.get_one(Table, row.id).shared_digest = digest
+    return folder.fetch(digest)
 
 
 def delete(scope: Scope, name: TableName) -> None:

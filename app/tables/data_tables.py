@@ -9,7 +9,7 @@ import polars as pl
 from app.errors import InvalidInputError, quote, quote_some, refuse
 from app.tables.column_types import TypedColumns, infer_types
 from app.tables.dates import looks_like_date
-from app.tables.frames import text_key, value_key
+from app.tables.frames import sink_parquet, text_key, value_key
 from app.tables.grid import Grid
 from app.tables.ids import check_ids
 from app.tables.labels import word_spellings
@@ -17,7 +17,7 @@ from app.tables.names import pair_names
 from app.tables.numbers import is_missing
 from app.tables.reader import read_grid
 from app.tables.source import ColumnType, Source
-from app.tables.stored import TableInfo, TableName, write_table
+from app.tables.stored import TableInfo, TableName
 from app.tables.task import Target, Task, read_target, require_column
 
 _MAX_FAULTS = 20
@@ -187,4 +187,4 @@ def _write(
         if target and column == target_column:
             key = value_key if target.classes is None else text_key
             stored[key(position)] = pl.lit(target.values)
-    write_table(grid.cells.select(**stored), out)
+    sink_parquet(grid.cells.select(**stored), out)

@@ -10,6 +10,7 @@ import polars as pl
 from app.errors import Fault, quote, quote_some, refuse
 from app.tables.grid import Grid
 from app.tables.names import fold, pair_names
+from app.tables.numbers import SPREADSHEET_ERRORS
 
 _YES, _NO = {"1", "true", "yes"}, {"0", "-1", "false", "no"}
 _OPPOSITES = {
@@ -77,7 +78,7 @@ def misspelt(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
 
 
 def is_gap(label: str) -> bool:
-    return label in _GAPS
+    return label in _GAPS or label.lower() in SPREADSHEET_ERRORS
 
 
 def kind_of(label: str) -> Literal["whole number", "fraction", "word"]:
@@ -126,7 +127,12 @@ def read_labels(
     if len(spellings) > MAX_CLASSES:
         message = f"There are more than {MAX_CLASSES:,} classes. Is this the right column?"
         raise refuse(Fault(message, column=column))
-    class_of = {spelling: canonical(spelling) for spelling in spellings}
+    # A spreadsheet's error is never a class.
+    class_of = {
+        spelling: canonical(spelling)
+        for spelling in spellings
+        if spelling in _GAPS or not is_gap(spelling)
+    }
     real = {spelling: label for spelling, label in class_of.items() if spelling not in _GAPS}
     # Among words, NA may be a class (a country, a grade). Among numbers or yes and no, it is a gap.
     if all(label in _YES | _NO or _WHOLE_NUMBER.fullmatch(label) for label in real.values()):

@@ -8,14 +8,14 @@ import polars as pl
 
 from app.errors import Fault, InvalidInputError, quote, refuse
 from app.tables.data_tables import read_rows
-from app.tables.frames import text_key, value_key
+from app.tables.frames import sink_parquet, text_key, value_key
 from app.tables.grid import Grid
 from app.tables.ids import UNKNOWN, IdIndex, check_ids, loosened
 from app.tables.labels import canonical, sort_classes
 from app.tables.names import Names
 from app.tables.numbers import read_finite
 from app.tables.source import Source
-from app.tables.stored import StoredTable, TableInfo, write_table
+from app.tables.stored import StoredTable, TableInfo
 from app.tables.task import Target, Task, classified, read_target, require_column
 
 ID, TARGET, USAGE = "id", "target", "usage"
@@ -63,7 +63,7 @@ def parse_solution(
         _require_both_classes(target.values, usage)
 
     key = value_key if target.classes is None else text_key
-    write_table(pl.LazyFrame({text_key(0): ids, key(1): target.values, text_key(2): usage}), out)
+    sink_parquet(pl.LazyFrame({text_key(0): ids, key(1): target.values, text_key(2): usage}), out)
     info = TableInfo(
         rows=grid.height,
         types={ID: "text", TARGET: "text" if target.classes else "number", USAGE: "text"},

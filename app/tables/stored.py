@@ -163,7 +163,3 @@ class StoredTable:
             return self.equals(info.target, info.positive_class).astype(np.float64)
         labels = self.text(info.target).cast(pl.Enum(info.classes))
         return labels.to_physical().cast(pl.Float64).to_numpy()
-
-
-def write_table(columns: pl.LazyFrame, path: Path) -> None:
-    columns.sink_parquet(path, compression="lz4", statistics=False)

@@ -96,3 +96,8 @@ def test_a_stored_file_never_changes(service):
     assert second["duplicate_of"] == first
     assert api.content(first) == b"id,a,b,c\n1,0.0,0.3,0.7\n"
     assert api.content(second["id"]) == b"c,b,id,a\n0.7,0.3,1,0.0\n"
+
+
+def test_a_spreadsheets_error_is_no_class(service):
+    refused = service.competition("accuracy").put_table("train", "target\ncat\ndog\n#DIV/0!\n")
+    assert "Line 4" in problem(refused, 422)

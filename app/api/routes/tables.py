@@ -59,9 +59,8 @@ def read_table(name: TableName, access: TeamAccess) -> TableRead:
 
 @router.get("/tables/{name}/file", response_class=FileResponse, responses=downloads(_BYTES))
 def download_table(name: TableName, access: TeamAccess) -> FileResponse:
-    """The bytes that were uploaded. Only the admin gets `solution`."""
-    with access.read() as scope:
-        path = tables.original_file(scope, name)
+    """The bytes that were uploaded. Teams get only the table out of an archive, and no solution."""
+    path = tables.file_to_download(access, name)
     return FileResponse(path, media_type=_BYTES, headers=attachment(f"{name}.{file_suffix(path)}"))
 
 
