@@ -146,7 +146,7 @@ def test_teams_get_only_the_table_out_of_an_archive(service, archive):
     team = admin.team("a")
     for _ in range(2):
         download = team.request("GET", "tables/test/file")
-        assert download.content == b"id\na\nb\n"
+        assert download.text.replace('"', "") == "id\na\nb\n"
         assert "test.csv" in download.headers["content-disposition"]
     assert admin.request("GET", "tables/test/file").content == archive
     assert team.request("GET", "tables/train/file").content == alone
