@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+MAX_FAULTS = 50
+"""A check stops looking once it has found so many."""
 _SHOWN_ITEMS = 5
 _SHOWN_CHARACTERS = 60
 _DISK_FULL = ("No space left on device", "Disk quota exceeded", "database or disk is full")

@@ -8,8 +8,6 @@ from types import MappingProxyType
 
 from pythonjsonlogger.json import JsonFormatter
 
-from app.settings import Settings
-
 _QUIET_LOGGERS = ("aiobotocore", "alembic", "botocore", "dbos", "uvicorn")
 _IDS: ContextVar[Mapping[str, object]] = ContextVar("ids", default=MappingProxyType({}))
 
@@ -38,7 +36,7 @@ class _TextFormatter(logging.Formatter):
         return super().formatMessage(record) + "".join(marks)
 
 
-def set_up(settings: Settings) -> None:
+def set_up(log_format: str) -> None:
     handler = logging.StreamHandler()
     handler.addFilter(_add_ids)
     handler.setFormatter(
@@ -47,7 +45,7 @@ def set_up(settings: Settings) -> None:
             rename_fields={"levelname": "level", "name": "logger"},
             timestamp="time",
         )
-        if settings.log_format == "json"
+        if log_format == "json"
         else _TextFormatter("%(asctime)s %(levelname)s %(message)s")
     )
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)

@@ -20,7 +20,7 @@ from app.methods.probing.blends.method import BlendMethod
 from app.methods.probing.knowledge import Knowledge
 from app.methods.probing.rehearsal import Rehearsal, Truth
 from app.methods.probing.simulation import World
-from app.schemas.blends import BlendRequest
+from app.probing.schemas.blends import BlendRequest
 from benchmarks import worlds
 from benchmarks.chart import draw_curves
 from benchmarks.worlds import mean_and_error, over_seeds

@@ -17,6 +17,7 @@ from app.methods.probing.calibration import calibrate
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
+from app.methods.scoring.registry import METRICS
 from benchmarks.measure import DATA
 
 Result = TypeVar("Result")
@@ -41,7 +42,7 @@ def real_probes(seed: int) -> Knowledge:
     dataset = Dataset.of(train.drop("id", "target").to_numpy(), train["target"].to_numpy(), test)
     aucs = dict(pl.read_csv(folder / "probed_aucs.csv").rows())
     scored = [Scored(aucs[f"X{name}"], DECIMALS, "truncate", name) for name in dataset.names]
-    return Knowledge("auc", dataset, 1975, DECIMALS, scored, Files.of(list(test.T)))
+    return Knowledge(METRICS["auc"](), dataset, 1975, DECIMALS, scored, Files.of(list(test.T)))
 
 
 def all_worlds() -> dict[str, World]:
@@ -56,7 +57,11 @@ def simulated_game(
     drawn = simulate(world, seed, regression=metric == "rmse")
     dataset = Dataset.of(drawn.train, drawn.train_labels, drawn.test)
     truth = Truth(drawn.test_labels, drawn.public, ~drawn.public)
-    return dataset, truth, Rehearsal(dataset, truth, BoardRules(metric, DECIMALS, "round"))
+    return (
+        dataset,
+        truth,
+        Rehearsal(dataset, truth, BoardRules(METRICS[metric](), DECIMALS, "round")),
+    )
 
 
 def _grants() -> tuple[Floats, Floats]:
@@ -110,7 +115,9 @@ def real_game(features: Floats, labels: Floats, seed: int) -> Rehearsal:
     public = random.random(len(test)) < 0.3
     dataset = Dataset.of(features[train], labels[train], features[test])
     return Rehearsal(
-        dataset, Truth(labels[test], public, ~public), BoardRules("auc", DECIMALS, "round")
+        dataset,
+        Truth(labels[test], public, ~public),
+        BoardRules(METRICS["auc"](), DECIMALS, "round"),
     )
 
 

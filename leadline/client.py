@@ -5,7 +5,7 @@ from typing import Unpack
 
 from leadline.competition import Competition
 from leadline.jobs import Jobs
-from leadline.types import CompetitionCreate, CompetitionRead
+from leadline.types import CompetitionCreate, CompetitionRead, MetricRead
 
 
 class Client(Jobs):
@@ -27,6 +27,9 @@ class Client(Jobs):
 
     def competitions(self) -> Iterator[CompetitionRead]:
         return self.pages("/v1/competitions")
+
+    def metrics(self) -> Iterator[MetricRead]:
+        return self.pages("/v1/metrics")
 
     def competition(self, slug: str) -> Competition:
         return Competition(self, slug)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Literal, Unpack, overload
 
 from leadline import types
 from leadline.files import Place, Table
 from leadline.hosting import Hosting
-from leadline.jobs import Result
 from leadline.ledger import Ledger
 from leadline.routes import Reading, as_query
 
@@ -22,7 +21,15 @@ class Competition(Ledger, Hosting):
         """The newest first."""
         return self._pages("jobs", ended=ended)
 
-    def probes(self, kind: ProbeKind = "planned", **options: object) -> Result:
+    @overload
+    def probes(
+        self, kind: Literal["planned"] = ..., **options: object
+    ) -> types.PlannedProbesResult: ...
+    @overload
+    def probes(self, kind: Literal["feature"], **options: object) -> types.FeatureProbesResult: ...
+    @overload
+    def probes(self, kind: ProbeKind, **options: object) -> types.ProbesResult: ...
+    def probes(self, kind: ProbeKind = "planned", **options: object) -> types.ProbesResult:
         """The result's `submissions` are ids, for `save_all` or `files`."""
         return self._run("probes", {"kind": kind, **options})
 
@@ -35,10 +42,10 @@ class Competition(Ledger, Hosting):
     def read_blend(self, blend: int) -> types.BlendRead:
         return self._call("GET", f"blends/{blend}")
 
-    def forecast(self, submission: int) -> Result:
+    def forecast(self, submission: int) -> types.ForecastResult:
         return self._run(f"submissions/{submission}/forecast")
 
-    def recommend_finals(self) -> Result:
+    def recommend_finals(self) -> types.RecommendationResult:
         return self._run("finals/recommendation")
 
     def priors(self, time_column: str | None = None) -> types.PriorsRead:
@@ -47,13 +54,15 @@ class Competition(Ledger, Hosting):
     def class_shares(self, time_column: str | None = None) -> Iterator[types.SharePeriod]:
         return self._pages("class-shares", time_column=time_column)
 
-    def adjust(self, submission: int, **options: Unpack[types.Adjustment]) -> Result:
+    def adjust(
+        self, submission: int, **options: Unpack[types.Adjustment]
+    ) -> types.AdjustmentResult:
         return self._run(f"submissions/{submission}/adjust", options)
 
-    def simulate(self, seed: int = 0) -> Result:
+    def simulate(self, seed: int = 0) -> types.SimulationResult:
         return self._run("simulations", {"seed": seed})
 
-    def rehearse(self, **options: object) -> Result:
+    def rehearse(self, **options: object) -> types.RehearsalResult:
         return self._run("rehearsals", options)
 
     def train(self, recipe: str = "auto", **options: object) -> types.ModelRead:
@@ -65,13 +74,17 @@ class Competition(Ledger, Hosting):
     def read_model(self, model: int) -> types.ModelRead:
         return self._call("GET", f"models/{model}")
 
-    def predict(self, model: int, rows: Table, target: Place, **reading: Unpack[Reading]) -> Result:
+    def predict(
+        self, model: int, rows: Table, target: Place, **reading: Unpack[Reading]
+    ) -> types.PredictionsResult:
         """Writes the predictions to `target`."""
         result = self._run(f"models/{model}/predictions", file=rows, **as_query(reading))
         self._client.save(result["file"], target)
         return result
 
-    def event_features(self, target: Place, **events: Unpack[types.Events]) -> Result:
+    def event_features(
+        self, target: Place, **events: Unpack[types.Events]
+    ) -> types.EventFeaturesResult:
         """Writes the table of features to `target`."""
         result = self._run("event-features", events)
         self._client.save(result["file"], target)
@@ -80,5 +93,7 @@ class Competition(Ledger, Hosting):
     def save_folds(self, target: Place, **options: object) -> Path:
         return self._save("folds", target, **options)
 
-    def ensemble(self, method: str, submissions: Sequence[int], **options: object) -> Result:
+    def ensemble(
+        self, method: str, submissions: Sequence[int], **options: object
+    ) -> types.EnsembleResult:
         return self._run("ensembles", {"method": method, "submissions": submissions, **options})

@@ -8,7 +8,7 @@ from leadline import types
 from leadline.files import Place, Table
 from leadline.routes import Reading, Routes, as_query
 
-TableName = Literal["train", "test", "sample_submission", "events", "solution"]
+TableName = Literal["train", "train_labels", "test", "sample_submission", "events", "solution"]
 
 
 class Hosting(Routes):

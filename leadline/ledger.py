@@ -44,7 +44,7 @@ class Ledger(Routes):
         options = {"description": description, "submit": enter} | as_query(reading)
         return self._call("POST", "submissions", file=table, **options)
 
-    def validate(self, table: Table, **reading: Unpack[Reading]) -> types.Validation:
+    def validate(self, table: Table, **reading: Unpack[Reading]) -> types.FileCheck:
         return self._call("POST", "submissions/validate", file=table, **as_query(reading))
 
     def enter(self, submission: int) -> types.SubmissionDetail:
@@ -64,8 +64,9 @@ class Ledger(Routes):
         """The list of submissions, for a spreadsheet."""
         return self._save("submissions.csv", target, **filters)
 
-    def download(self, submission: int) -> bytes:
-        return self._content(f"submissions/{submission}/file")
+    def download(self, submission: int, *, probabilities: bool = False) -> bytes:
+        """The file, or with `probabilities` those that were kept behind its labels."""
+        return self._content(f"submissions/{submission}/file", probabilities=probabilities or None)
 
     def save(self, submission: int, target: Place = ".") -> Path:
         """In a folder it gets its own name, by which Kaggle's history finds it again."""
@@ -120,5 +121,7 @@ class Ledger(Routes):
         route = f"submissions/{submission}/out-of-fold"
         return self._call("PUT", route, file=table, **as_query(reading))
 
-    def out_of_fold(self, submission: int) -> bytes:
-        return self._content(f"submissions/{submission}/out-of-fold")
+    def out_of_fold(self, submission: int, *, probabilities: bool = False) -> bytes:
+        return self._content(
+            f"submissions/{submission}/out-of-fold", probabilities=probabilities or None
+        )

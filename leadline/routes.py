@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 from urllib.parse import quote
 
 from leadline.files import Place, Table
-from leadline.jobs import FIRST_WAIT_SECONDS, Jobs, Result
+from leadline.jobs import FIRST_WAIT_SECONDS, Jobs
 from leadline.types import JobRead
 
 
@@ -57,6 +57,6 @@ class Routes:
 
     def _run(
         self, route: str, body: object = None, file: "Table | None" = None, **query: Any
-    ) -> Result:
+    ) -> Any:
         job = self._call("POST", route, body, file=file, wait=FIRST_WAIT_SECONDS, **query)
         return self._client.wait(job)

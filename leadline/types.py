@@ -11,6 +11,16 @@ class Adjustment(TypedDict):
     time_column: NotRequired[str | None]
 
 
+class AdjustmentResult(TypedDict):
+    submission: int
+
+
+class BlendResult(TypedDict):
+    blend: int
+    submission: int
+    warnings: list[str]
+
+
 class Contradiction(TypedDict):
     submission: int
     public_score: float
@@ -23,6 +33,23 @@ class Coverage(TypedDict):
     waiting: int
     features: int
     features_scored: int
+
+
+class EnsembleResult(TypedDict):
+    submission: int
+    weights: dict[str, float]
+    correlations: dict[str, dict[str, float]]
+    cv_score: float | None
+    cv_rows: int | None
+    member_cv_scores: dict[str, float | None] | None
+
+
+class EventFeaturesResult(TypedDict):
+    file: str
+    entities: int
+    features: int
+    cached: bool
+    warnings: list[str]
 
 
 class Events(TypedDict):
@@ -44,6 +71,13 @@ class FaultRead(TypedDict):
     message: str
 
 
+class FeatureProbesResult(TypedDict):
+    submissions: list[int]
+    zip: str
+    features: list[str]
+    skipped: dict[str, str]
+
+
 class FeatureReport(TypedDict):
     feature: str
     train_auc: float | None
@@ -53,6 +87,13 @@ class FeatureReport(TypedDict):
     low: float | None
     high: float | None
     probability: float | None
+
+
+class FileCheck(TypedDict):
+    valid: Literal[True]
+    rows: int
+    duplicate_of: int | None
+    warnings: list[str]
 
 
 class FinalsRead(TypedDict):
@@ -104,6 +145,25 @@ class MemberReport(TypedDict):
     chosen: dict[str, Any]
 
 
+class MetricRead(TypedDict):
+    name: str
+    title: str
+    description: str
+    task_type: (
+        Literal["regression", "scores", "probabilities", "labels", "ordinal", "ranked_labels"]
+        | None
+    )
+    higher_is_better: bool | None
+    options: dict[str, Any]
+
+
+class ModelResult(TypedDict):
+    model: int
+    submission: int
+    cv_score: float
+    warnings: list[str]
+
+
 class ModelSummary(TypedDict):
     id: int
     team: int
@@ -125,7 +185,37 @@ class NextStep(TypedDict):
     message: str
 
 
-class Problem(TypedDict):
+class PlannedProbesResult(TypedDict):
+    warnings: list[str]
+    contradictions: list[Contradiction]
+    submissions: list[int]
+    zip: str
+    expected_gain: float
+    gains: list[float]
+    remaining_gain: float
+
+
+class Point(TypedDict):
+    probes: int
+    day: int
+    held_back: int
+    public: float
+    private: float
+
+
+class PredictionsResult(TypedDict):
+    file: str
+    rows: int
+    refitted: bool
+    warnings: list[str]
+
+
+class ProbesResult(TypedDict):
+    submissions: list[int]
+    zip: str
+
+
+class ProblemDetails(TypedDict):
     type: str
     title: str
     status: int
@@ -215,6 +305,7 @@ class SubmissionDetail(TypedDict):
     submitted_at: str | None
     created_at: str
     cv_rows: int | None
+    has_probabilities: bool
     parents: list[int]
     tables: dict[str, int]
     job: int | None
@@ -255,6 +346,23 @@ class TableRead(TypedDict):
     created_at: str
 
 
+class TargetReport(TypedDict):
+    chosen: dict[str, Any]
+    tuning: list[dict[str, Any]]
+    importances: dict[str, float]
+    target_transform: str | None
+    decision_rule: dict[str, Any]
+    codes: list[str]
+    families: dict[str, list[str]]
+    sizes: list[SizeReport] | None
+    selected: list[str] | None
+    coefficients: dict[str, float] | None
+    intercept: float | None
+    members: list[MemberReport] | None
+    class_shares: dict[str, float] | None
+    cv_score: float | None
+
+
 class TeamCreated(TypedDict):
     id: int
     name: str
@@ -292,11 +400,50 @@ class UnmatchedRow(TypedDict):
     line: int
 
 
-class Validation(TypedDict):
-    valid: Literal[True]
-    rows: int
-    duplicate_of: int | None
-    warnings: list[str]
+class World(TypedDict):
+    train_rows: NotRequired[int]
+    test_rows: NotRequired[int]
+    features: NotRequired[int]
+    public_fraction: NotRequired[float]
+    active_features: NotRequired[int]
+    weights: NotRequired[Literal["clear", "laplace"] | list[float]]
+    noise: NotRequired[float]
+    positive_share: NotRequired[float]
+    factors: NotRequired[int]
+
+
+class AdjustmentJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: AdjustmentResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class BlendJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: BlendResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class Candidate(TypedDict):
+    submission: int
+    public: Interval
+    private: Interval | None
 
 
 class CompetitionCreate(TypedDict):
@@ -310,17 +457,49 @@ class CompetitionCreate(TypedDict):
     team_jobs: NotRequired[bool]
     ladder: NotRequired[Ladder | None]
     slug: str
-    metric: Literal["auc", "log_loss", "accuracy", "rmse", "mae"]
-    id_column: NotRequired[str]
-    target: NotRequired[str]
+    metric: Literal[
+        "auc",
+        "gini",
+        "average_precision",
+        "log_loss",
+        "brier",
+        "accuracy",
+        "balanced_accuracy",
+        "f1",
+        "f1_macro",
+        "f1_micro",
+        "mcc",
+        "kappa",
+        "quadratic_kappa",
+        "map_at_k",
+        "rmse",
+        "mse",
+        "rmsle",
+        "r2",
+        "mae",
+        "median_ae",
+        "pinball",
+        "mape",
+        "smape",
+        "rmspe",
+        "pearson",
+        "spearman",
+        "custom",
+    ]
+    metric_options: NotRequired[dict[str, Any]]
+    id_column: NotRequired[str | list[str] | None]
+    target: NotRequired[str | list[str]]
+    weight_column: NotRequired[str | None]
     seed: NotRequired[int | None]
 
 
 class CompetitionRead(TypedDict):
     slug: str
-    metric: Literal["auc", "log_loss", "accuracy", "rmse", "mae"]
-    id_column: str
-    target: str
+    metric: str
+    metric_options: dict[str, Any]
+    id_column: str | list[str] | None
+    target: str | list[str]
+    weight_column: str | None
     positive_class: str | None
     public_fraction: float | None
     seed: int | None
@@ -336,9 +515,59 @@ class CompetitionRead(TypedDict):
     closed: bool
 
 
+class EnsembleJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: EnsembleResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class EventFeaturesJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: EventFeaturesResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
 class Forecast(TypedDict):
     public: Interval
     private: Interval
+
+
+class ForecastResult(TypedDict):
+    warnings: list[str]
+    contradictions: list[Contradiction]
+    public: Interval
+    private: Interval
+    submission: int
+
+
+class ModelJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: ModelResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
 
 
 class ModelRead(TypedDict):
@@ -353,14 +582,11 @@ class ModelRead(TypedDict):
     options: dict[str, Any]
     tables: dict[str, int]
     created_at: str
-    validation: Literal["stratified", "grouped", "time_ordered"]
-    fold_scores: list[float]
-    validated_rows: int
     chosen: dict[str, Any]
     tuning: list[dict[str, Any]]
     importances: dict[str, float]
-    skipped: dict[str, str]
-    warnings: list[str]
+    target_transform: str | None
+    decision_rule: dict[str, Any]
     codes: list[str]
     families: dict[str, list[str]]
     sizes: list[SizeReport] | None
@@ -369,7 +595,13 @@ class ModelRead(TypedDict):
     intercept: float | None
     members: list[MemberReport] | None
     class_shares: dict[str, float] | None
+    validation: Literal["stratified", "grouped", "time_ordered"]
+    fold_scores: list[float]
+    validated_rows: int
+    skipped: dict[str, str]
+    warnings: list[str]
     event_features: str | None
+    targets: dict[str, TargetReport] | None
 
 
 class Overview(TypedDict):
@@ -382,7 +614,24 @@ class Overview(TypedDict):
     best_public: SubmissionRead | None
     best_validated: SubmissionRead | None
     probes: Coverage
+    blends: list[str]
+    ensembles: list[Literal["mean", "rank", "geometric", "vote", "greedy", "stack", "quiz"]]
+    trains_models: bool
     next_step: NextStep
+
+
+class PredictionsJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: PredictionsResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
 
 
 class PriorsRead(TypedDict):
@@ -393,11 +642,44 @@ class PriorsRead(TypedDict):
     nearest_window: ShareWindow | None
 
 
+class ProbesJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: PlannedProbesResult | FeatureProbesResult | ProbesResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class RecommendationResult(TypedDict):
+    warnings: list[str]
+    contradictions: list[Contradiction]
+    submissions: list[int]
+    ranking: list[Candidate]
+
+
+class RehearsalResult(TypedDict):
+    curve: list[Point]
+    world: World | None
+
+
 class ScoresRecorded(TypedDict):
     recorded: int
     unchanged: int
     unscored: int
     unmatched: list[UnmatchedRow]
+
+
+class SimulationResult(TypedDict):
+    world: World
+    observed: dict[str, float]
+    simulated: dict[str, float]
+    example: dict[str, list[float]]
 
 
 class BlendRead(TypedDict):
@@ -410,11 +692,11 @@ class BlendRead(TypedDict):
     options: dict[str, Any]
     tables: dict[str, int]
     created_at: str
+    warnings: list[str]
+    contradictions: list[Contradiction]
     train_weight: float
     features: list[FeatureReport]
     skipped: dict[str, str]
-    warnings: list[str]
-    contradictions: list[Contradiction]
     intercept: float | None
     active_features: float | None
     curve: list[tuple[float, float]] | None
@@ -432,3 +714,59 @@ class BlendSummary(TypedDict):
     options: dict[str, Any]
     tables: dict[str, int]
     created_at: str
+
+
+class ForecastJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: ForecastResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class RecommendationJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: RecommendationResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class RehearsalJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: RehearsalResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class SimulationJob(TypedDict):
+    id: int
+    kind: str
+    team: int
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    attempt: int
+    result: SimulationResult | None
+    error: str | None
+    created_at: str
+    started_at: str | None
+    ended_at: str | None

@@ -5,7 +5,7 @@ from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.support", "tests.faults")
 
-from app.worker.libraries import THREAD_POOLS  # noqa: E402
+from app.jobs.libraries import THREAD_POOLS  # noqa: E402
 from leadline import Client  # noqa: E402
 from tests import support  # noqa: E402
 from tests.servers import running_postgres  # noqa: E402

@@ -14,10 +14,10 @@ import pytest
 from sqlalchemy import select
 
 from app.cli.local import local_service
+from app.core.backend import Backend
 from app.db.models import Submission
 from app.methods.probing.simulation import World, simulate
 from app.methods.scoring.auc import column_aucs
-from app.services.backend import Backend
 from app.settings import Settings
 
 ROOT = Path(__file__).parents[1]

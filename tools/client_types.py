@@ -7,8 +7,8 @@ from pathlib import Path
 
 from datamodel_code_generator import DataModelType, InputFileType, PythonVersion, generate
 
-from app.api.main import create_app
-from app.services.backend import Backend
+from app.core.backend import Backend
+from app.server import create_app
 from app.settings import Settings
 
 TARGET = Path(__file__).parents[1] / "leadline" / "types.py"

@@ -1,1 +1,1 @@
-"""The HTTP interface."""
+"""What the routes of every feature share."""

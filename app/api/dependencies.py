@@ -11,15 +11,14 @@ from fastapi import Depends, Header, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
 
+from app.core import tokens
+from app.core.backend import Access, Backend, find_competition
+from app.core.idempotency import Idempotency
+from app.core.paging import Paging
+from app.core.schemas import MAX_ID, SLUG_PATTERN
 from app.db.base import now
 from app.db.models import ADMIN_TEAM_ID
 from app.errors import ForbiddenError, UnauthorizedError
-from app.schemas.common import MAX_ID
-from app.schemas.competitions import SLUG_PATTERN
-from app.services import competitions, tokens
-from app.services.backend import Access, Backend
-from app.services.idempotency import Idempotency
-from app.services.paging import Paging
 
 _BEARER = HTTPBearer(auto_error=False, description="The admin token, or a team's.")
 
@@ -89,7 +88,7 @@ async def _opener(
     def open_access() -> Access:
         with backend.db.read() as session:
             team_id = identify(session)
-            return Access(backend, competitions.find_id(session, team_id, slug), team_id, caller)
+            return Access(backend, find_competition(session, team_id, slug), team_id, caller)
 
     return open_access
 
@@ -143,5 +142,6 @@ async def _idempotency(
 
 PageWanted = Annotated[Paging, Depends(_paging)]
 Idempotent = Annotated[Idempotency, Depends(_idempotency)]
-Confirm = Annotated[bool, Query(description="Go ahead with what a 409 asked you to confirm.")]
+Confirm = Annotated[bool, Query(description="Go ahead with what was refused as a likely slip.")]
+Probabilities = Annotated[bool, Query(description="Those behind the labels, where they were kept.")]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]

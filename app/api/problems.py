@@ -15,8 +15,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app import errors
+from app.core.schemas import FaultRead, ProblemDetails
 from app.db.engine import is_outage
 from app.errors import (
+    MAX_FAULTS,
     Fault,
     LeadlineError,
     NotFoundError,
@@ -25,7 +27,6 @@ from app.errors import (
     quote,
     refuse,
 )
-from app.schemas.common import FaultRead, Problem
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,6 @@ STATUSES: dict[type[LeadlineError], HTTPStatus] = {
     errors.OverQuotaError: HTTPStatus.TOO_MANY_REQUESTS,
     errors.UnavailableError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
-_MAX_FAULTS = 20
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Refusal:
     headers: Mapping[str, str] | None = None
 
     def response(self) -> Response:
-        problem = Problem(
+        problem = ProblemDetails(
             title=HTTPStatus(self.status).phrase,
             status=self.status,
             detail=self.detail,
@@ -68,7 +68,7 @@ _TRY_AGAIN = Refusal(503, "The database does not answer. Try again.", (), {"Retr
 def from_validation(found: Sequence[Any]) -> LeadlineError:
     """Pydantic's errors, each named by its field."""
     faults = []
-    for error in found[:_MAX_FAULTS]:
+    for error in found[:MAX_FAULTS]:
         place, *path = error["loc"]
         if place == "path":
             return NotFoundError(f"There is nothing at {quote(error['input'])}: {error['msg']}.")

@@ -12,9 +12,9 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
 from app.api.problems import MEDIA_TYPE
+from app.core import housekeeping
+from app.core.backend import Backend
 from app.errors import InvalidInputError, StalledError, TooLargeError, is_disk_full, quote_some
-from app.services import housekeeping
-from app.services.backend import Backend
 
 COMPETITION = "/v1/competitions/{slug}"
 MAX_JSON_BYTES = 4 << 20
@@ -116,7 +116,7 @@ async def _as_json(request: Request) -> Request:
 def new_router(tag: str, prefix: str = COMPETITION) -> APIRouter:
     problem = {
         "description": "A problem document that names the cause",
-        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}},
     }
     return APIRouter(prefix=prefix, tags=[tag], route_class=_Route, responses={"4XX": problem})
 

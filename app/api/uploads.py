@@ -14,10 +14,10 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.api.routing import limited_body
+from app.core.backend import Access
+from app.core.uploads import Upload
 from app.db.models import ADMIN_TEAM_ID
 from app.errors import InvalidInputError, OverQuotaError, quote
-from app.services.backend import Access
-from app.services.uploads import Upload
 from app.storage import file_digest
 from app.tables.source import ColumnType, DateOrder, DecimalMark, ReadOptions
 

@@ -77,7 +77,7 @@ def probe(
             unscored = competition.submissions(origin="probe", scored=False, team=overview["team"])
             result: dict[str, Any] = {"submissions": [each["id"] for each in unscored]}
         elif kinds := [kind] if kind else overview["probes"]["kinds"]:
-            result = competition.probes(kinds[0], **fields(extra, count=count))
+            result = dict(competition.probes(kinds[0], **fields(extra, count=count)))
         else:
             raise InvalidInputError("No probes suit this metric. Try `leadline train`.")
         paths = competition.save_all(result["submissions"], folder)

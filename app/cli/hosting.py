@@ -75,7 +75,7 @@ def setup(
 
 @commands.command()
 def upload(
-    name: Literal["train", "test", "sample_submission", "events", "solution"],
+    name: Literal["train", "train_labels", "test", "sample_submission", "events", "solution"],
     file: InputFile,
     read: Read = None,
     confirm: Confirm = False,
@@ -110,6 +110,17 @@ def competitions(as_json: AsJson = False) -> None:
     with connect() as client:
         columns = ("slug", "metric", "hosted", "daily_limit", "deadline")
         print_rows(client.competitions(), columns, as_json=as_json, empty="There are none yet.")
+
+
+@commands.command()
+def metrics(as_json: AsJson = False) -> None:
+    """List the metrics, with their options."""
+    with connect() as client:
+        listed = list(client.metrics())
+    if as_json:
+        return print_json(listed)
+    rows = ({**each, "options": ", ".join(each["options"])} for each in listed)
+    return print_rows(rows, ("name", "options", "description"), as_json=False, empty="")
 
 
 @team_commands.callback(invoke_without_command=True)

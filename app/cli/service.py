@@ -9,13 +9,14 @@ from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from app import logs
+from app.core import tokens
+from app.core.backend import Backend
+from app.core.housekeeping import keep_tidy
+from app.core.sign_ins import SignIns
 from app.errors import InvalidInputError
-from app.services import backups, tokens, upgrades
-from app.services.backend import Backend
-from app.services.housekeeping import keep_tidy
-from app.services.sign_ins import SignIns
+from app.jobs.supervisor import Part, supervise
+from app.operations import backups, upgrades
 from app.settings import Settings
-from app.worker.supervisor import Part, supervise
 
 
 @contextmanager
@@ -28,7 +29,7 @@ def _settings() -> Iterator[Settings]:
         raise InvalidInputError(
             f"LEADLINE_{first['loc'][0]}".upper() + f": {first['msg']}."
         ) from error
-    logs.set_up(settings)
+    logs.set_up(settings.log_format)
     try:
         yield settings
     except (ArgumentError, DBAPIError) as error:
@@ -101,7 +102,7 @@ def serve(host: str, port: int, workers: int) -> None:
 
 
 def api(host: str, port: int, descriptor: int | None) -> None:
-    from app.api.main import create_app, run_app
+    from app.server import create_app, run_app
     from app.web.main import add_dashboard
 
     with _backend() as backend:
@@ -117,10 +118,11 @@ def api(host: str, port: int, descriptor: int | None) -> None:
 
 
 def worker() -> None:
-    from app.worker.main import run_worker
+    from app.handlers import HANDLERS
+    from app.jobs.worker import run_worker
 
     with _backend() as backend:
-        run_worker(backend)
+        run_worker(backend, HANDLERS)
 
 
 def back_up(file: Path) -> None:

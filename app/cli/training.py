@@ -67,7 +67,7 @@ def predict(
     with competition_of(slug) as competition:
         result = competition.predict(model, file_or_pipe(file), output, **reading(read))
     if as_json:
-        return print_json(result | {"file": output})
+        return print_json({**result, "file": output})
     warn(result["warnings"])
     return say(f"Wrote {result['rows']:,} predictions to {output}")
 
@@ -88,7 +88,7 @@ def ensemble(
             say("Weights:", *(f"{key}={weight:.3g}" for key, weight in result["weights"].items()))
         path = hand_over(competition, result["submission"], output, as_json=as_json)
     if as_json:
-        print_json(result | {"file": path})
+        print_json({**result, "file": path})
 
 
 @job_commands.callback(invoke_without_command=True)

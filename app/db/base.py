@@ -54,6 +54,7 @@ class Base(DeclarativeBase):
         datetime: UtcDateTime,
         Json: JSON(none_as_null=True),
         list[int]: JSON,
+        list[str]: JSON(none_as_null=True),
     }
 
 

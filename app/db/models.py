@@ -20,8 +20,11 @@ class Competition(Base):
     slug: Mapped[str] = mapped_column(unique=True)
     folder: Mapped[str]
     metric: Mapped[str]
-    id_column: Mapped[str]
-    target: Mapped[str]
+    metric_options: Mapped[Json]
+    id_columns: Mapped[list[str]]
+    """With none, a row is known by its number."""
+    targets: Mapped[list[str]]
+    weight_column: Mapped[str | None]
     positive_class: Mapped[str | None]
     public_fraction: Mapped[float | None]
     seed: Mapped[int]
@@ -90,7 +93,7 @@ class Table(Base):
     is_current: Mapped[bool]
     original_digest: Mapped[str]
     shared_digest: Mapped[str | None]
-    """What teams download of an archive: the table alone. The first download sets it."""
+    """What teams download of an archive: the table alone."""
     parsed_digest: Mapped[str]
     info: Mapped[Json] = mapped_column(deferred=True)
     created_at: Mapped[CreatedAt]
@@ -123,6 +126,8 @@ class Job(Base):
     """Table name to version, as they stood when the job was enqueued."""
     inputs: Mapped[Json] = mapped_column(deferred=True)
     """Whatever else was pinned then, such as scores."""
+    files: Mapped[list[str] | None] = mapped_column(deferred=True)
+    """The digests that the inputs name, for as long as the job is unfinished."""
     state: Mapped[str] = mapped_column(default=JobState.QUEUED, index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
     attempt: Mapped[int] = mapped_column(default=0)
@@ -168,6 +173,8 @@ class Submission(Base):
     """How a probe was made: its `kind`, a feature's `scale`, a `constant` file's probabilities."""
     description: Mapped[str]
     digest: Mapped[str]
+    probabilities: Mapped[str | None]
+    """The digest of a file that also has the probabilities from which its labels were made."""
     duplicate_of: Mapped[int | None]
     parents: Mapped[list[int]]
     tables: Mapped[Json]

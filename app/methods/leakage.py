@@ -10,15 +10,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from app.methods.arrays import Floats, Integers
-from app.methods.scoring.auc import centred_ranks
 
-_STRAY_SHARE = 0.02
+_STRAY_SHARE = 0.05
 """A copy may differ in a few rows, as when one of the two was corrected later."""
 _LONGEST_CYCLE = 12
 _MOSTLY = 0.9
 _ROUNDING = 0.01
-_SAME_ORDER = 0.99999
-_VALUES_TO_TRUST_AN_ORDER = 50
 
 
 def _log_orderings(counts: Iterable[int]) -> float:
@@ -52,7 +49,7 @@ def same_classes(column: Integers, hidden: Integers) -> float:
 
 
 def same_values(column: Floats, hidden: Floats) -> float:
-    """The evidence that the column is the hidden one, perhaps rounded or on another scale."""
+    """The evidence that the column is the hidden one, or a rising or falling function of it."""
     if len(hidden) < 2:
         return 0.0
     distinct = np.unique(hidden)
@@ -60,12 +57,18 @@ def same_values(column: Floats, hidden: Floats) -> float:
     strays = np.count_nonzero(np.abs(column - hidden) > _ROUNDING * spread)
     if evidence := _evidence(hidden, int(strays)):
         return evidence
-    # In a table that is sorted by its target, any row number has the same order.
+    # In a table that is sorted by its target, any row number rises with it. And a rare flag may
+    # honestly mark just the highest targets.
     is_sorted = (np.diff(hidden) >= 0).all() or (np.diff(hidden) <= 0).all()
-    if len(distinct) < _VALUES_TO_TRUST_AN_ORDER or is_sorted or not np.ptp(column):
+    counts = np.unique(column, return_counts=True)[1]
+    if is_sorted or counts.max() > _MOSTLY * len(column):
         return 0.0
-    agreement = abs(np.corrcoef(centred_ranks(column), centred_ranks(hidden))[0, 1])
-    return _evidence(hidden, 0) if agreement > _SAME_ORDER else 0.0
+    order = np.argsort(hidden)
+    steps, is_tied = np.diff(column[order]), np.diff(hidden[order]) == 0
+    breaks = min(
+        np.count_nonzero((sign * steps < 0) | (is_tied & (steps != 0))) for sign in (1, -1)
+    )
+    return _log_orderings(counts.tolist()) if breaks <= _STRAY_SHARE * (len(counts) - 1) else 0.0
 
 
 def is_patterned(values: Floats) -> bool:

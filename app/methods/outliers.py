@@ -16,6 +16,8 @@ import numpy as np
 
 from app.methods.arrays import Floats, Mask
 
+_NEGATIVE_CODES = tuple(1.0 - 10**digits for digits in range(2, 10))
+_POSITIVE_CODES = tuple(10**digits - 1.0 for digits in range(3, 10))
 _BULK_SHARE = 0.75
 _MOST_CODES = 4
 _ENOUGH_ROWS = 100
@@ -35,6 +37,8 @@ class Fences:
 
     low: float = -math.inf
     high: float = math.inf
+    codes: tuple[float, ...] = ()
+    """Those of the usual codes that are foreign to the column, even if they lie near it."""
 
     @classmethod
     def learn(cls, column: Floats, trusted: Mask | None = None) -> Self:
@@ -42,7 +46,8 @@ class Fences:
 
         The bulk takes in the `trusted` rows, however far out they lie.
         """
-        finite = np.isfinite(column)
+        codes = _foreign_codes(column, trusted)
+        finite = np.isfinite(column) & ~_is_among(column, codes)
         known = np.sort(column[finite])
         if not len(known) or known[0] == known[-1]:
             return cls()
@@ -53,11 +58,31 @@ class Fences:
             min(bulk.edge * bulk.longest_leap(side), (bulk.edge + nearest_beyond) / 2)
             for side in (bulk.below, bulk.above)
         )
-        return cls(median - below, median + above)
+        return cls(median - below, median + above, codes)
 
     def exclude(self, values: Floats) -> Mask:
         """Which values are far out. A missing or infinite one is a gap, and is not."""
-        return ((values < self.low) | (values > self.high)) & np.isfinite(values)
+        beyond = (values < self.low) | (values > self.high) | _is_among(values, self.codes)
+        return beyond & np.isfinite(values)
+
+
+def _is_among(values: Floats, codes: tuple[float, ...]) -> Mask:
+    """Compare only the few values that could be codes, since whole columns pass through here."""
+    found: Mask = (values <= max(_NEGATIVE_CODES)) | (values >= min(_POSITIVE_CODES))
+    found[found] = np.isin(values[found], codes)
+    return found
+
+
+def _foreign_codes(column: Floats, trusted: Mask | None) -> tuple[float, ...]:
+    """The runs of nines that have the wrong sign, or lie half the column's range outside it."""
+    is_code = _is_among(column, (*_NEGATIVE_CODES, *_POSITIVE_CODES))
+    others = column[np.isfinite(column) & (~is_code if trusted is None else ~is_code | trusted)]
+    if not len(others):
+        return ()
+    lowest, highest = float(others.min()), float(others.max())
+    margin = (highest - lowest) / 2
+    below = (code for code in _NEGATIVE_CODES if lowest >= 0 or code < lowest - margin)
+    return *below, *(code for code in _POSITIVE_CODES if code > highest + margin)
 
 
 def far_out(column: Floats) -> Mask:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from app.errors import Fault, InvalidInputError, quote, refuse
+from app.errors import MAX_FAULTS, Fault, InvalidInputError, quote, refuse
 from app.tables.dates import clock_seconds, looks_like_date, read_dates
 from app.tables.grid import Grid
 from app.tables.numbers import MISSING, fits, is_missing, read_numbers, tidy, with_strays
@@ -17,7 +17,6 @@ _DRESSED_NUMBER = r"^[(+-]?[$€£¥] ?-?[\d.,' ]+\)?$|^\([\d.,' ]+\)$|^-?[\d.,'
 _AMOUNT = rf"{_DRESSED_NUMBER}|^-?[\d.,]+ \D{{1,6}}$|^-?\d+[.,]\d+\D{{1,6}}$"
 _CODE = r"^[^\s#]*\d\S*$"
 _STRAY_SHARE = 0.1
-_MAX_FAULTS = 50
 
 
 @dataclass
@@ -74,7 +73,7 @@ def infer_types(
     for column, values in (numbers.values | times).items():
         if column not in spoilt or column in declared:
             typed.types[column], typed.values[column] = "number", values
-        elif column not in text_elsewhere and len(faults) < _MAX_FAULTS:
+        elif column not in text_elsewhere and len(faults) < MAX_FAULTS:
             kind = "a time of day" if column in times else "a plain number"
             faults += _stray_faults(grid, column, values, kind)
     if faults:
@@ -123,7 +122,11 @@ def _head_is_mostly_numbers(grid: Grid, column: str) -> bool:
 def _head_is_mostly_times(grid: Grid, column: str) -> bool:
     cell = grid.text(column)
     is_time = clock_seconds(cell.filter(~is_missing(cell))).is_not_null()
-    return bool(grid.head.select(is_time.mean().fill_null(0) >= 0.5).item())
+    # Beside 1:02:10, the 59:30 of a race is minutes and not hours, and 12:30 could be either.
+    is_race = (
+        cell.str.contains(r"^(2[4-9]|[3-5]\d):\d\d$").any() & cell.str.contains(r":\d\d:").any()
+    )
+    return bool(grid.head.select((is_time.mean().fill_null(0) >= 0.5) & ~is_race).item())
 
 
 def _add_dates(

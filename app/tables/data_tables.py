@@ -1,129 +1,178 @@
-"""Parsing `train`, `test`, `events`, `sample_submission` and new rows."""
+"""Parsing `train`, `train_labels`, `test`, `events` and `sample_submission`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from app.errors import InvalidInputError, quote, quote_some, refuse
+from app.errors import Fault, InvalidInputError, quote, refuse
 from app.tables.column_types import TypedColumns, infer_types
 from app.tables.dates import looks_like_date
 from app.tables.frames import sink_parquet, text_key, value_key
 from app.tables.grid import Grid
-from app.tables.ids import check_ids
-from app.tables.labels import word_spellings
+from app.tables.ids import UNKNOWN, IdIndex, check_ids
+from app.tables.keys import numbering_column, with_id
 from app.tables.names import pair_names
-from app.tables.numbers import is_missing
-from app.tables.reader import read_grid
+from app.tables.numbers import is_missing, read_weights
+from app.tables.reader import read_rows
+from app.tables.roles import Roles
 from app.tables.source import ColumnType, Source
-from app.tables.stored import TableInfo, TableName
-from app.tables.task import Target, Task, read_target, require_column
+from app.tables.stored import ParsedTable, StoredTable, TableInfo, TableName, TargetInfo
+from app.tables.task_types import TASK_TYPES
 
-_MAX_FAULTS = 20
-
-
-def read_rows(source: Source, *expected: str, only_text: Sequence[str] | None = None) -> Grid:
-    grid = read_grid(source, expected, only_text=only_text)
-    if not grid.height:
-        raise InvalidInputError("The file has a header but no rows.")
-    return grid
+_EXAMPLES = 8
+_COLUMNS_WITH_EXAMPLES = 200
 
 
 def parse_data_table(
-    name: TableName, source: Source, task: Task, others: Sequence[TableInfo], out: Path
-) -> tuple[TableInfo, Grid]:
-    """Write the parsed table to `out`. `others` are the tables that may share its columns."""
-    id_column = target_column = target = None
-    if name == "events":
-        grid = read_rows(source)
-    elif name == "train":
-        grid = read_rows(source, task.target, task.id_column)
-        id_column = grid.names.find(task.id_column)
-        target_column = require_column(grid, task.target)
-    else:
-        grid = read_rows(source, task.id_column)
-        id_column = require_column(grid, task.id_column)
-    if id_column:
-        check_ids(grid, id_column)
-    if target_column:
-        target = read_target(grid, target_column, task)
-    elif name == "test":
-        target_column = _filled_column(grid, task.target)
+    name: TableName,
+    source: Source,
+    roles: Roles,
+    others: Sequence[TableInfo],
+    out: Path,
+    labels: StoredTable | None = None,
+) -> ParsedTable:
+    """Write the parsed table to `out`.
 
-    columns = [column for column in grid.columns if column not in (id_column, target_column)]
+    `others` are the tables that may share its columns. `labels` has the targets for a training
+    table that lacks them.
+    """
+    is_labelled = name in ("train", "train_labels")
+    grid = read_rows(source, *_expected_names(name, roles, others, labels))
+    id_columns = [] if name == "events" else find_ids(grid, roles, required=not is_labelled)
+    keyed, id_name = with_id(grid, id_columns) if id_columns else (grid, None)
+    if id_name:
+        check_ids(keyed, id_name)
     if name == "sample_submission":
-        _check_prediction_columns(grid, columns, task)
-        typed = TypedColumns({})
-    else:
-        typed = _typed(grid, columns, others)
-        if id_column:
-            _type_dated_id(typed, grid, id_column, others)
-    types: dict[str, ColumnType] = dict.fromkeys(grid.columns, "text")
-    types |= typed.types
-    if target and target_column and target.classes is None:
-        types[target_column] = "number"
-    _write(grid, typed, target_column, target, out)
-    spellings = {}
-    if name == "sample_submission" and task.metric.predicts == "label":
-        spellings = word_spellings(grid.series(grid.text(columns[0])))
-    elif target and target.classes and target_column:
-        spellings = word_spellings(grid.series(grid.text(target_column)))
+        return _sample(grid, keyed, id_columns, id_name, roles, out)
+
+    parsed, targets = dict[str, pl.Series](), list[TargetInfo]()
+    joins_labels = bool(name == "train" and labels and not grid.names.find(*roles.targets))
+    if labels and joins_labels:
+        grid = _with_labels(grid, keyed.series(keyed.text(id_name)) if id_name else None, labels)
+    if is_labelled:
+        for column in _target_columns(grid, roles):
+            target = TASK_TYPES[roles.metric.task_type].read_target(grid, column, roles)
+            parsed[column], targets = target.values, [*targets, target.info]
+    elif name == "test":
+        targets = [TargetInfo(column=column) for column in _filled_columns(grid, roles.targets)]
+    weight_column = (
+        roles.weight_column and name != "events" and grid.names.find(roles.weight_column)
+    )
+    if weight_column and is_labelled:
+        parsed[weight_column] = read_weights(grid, weight_column)
+
+    # The parts of an id of several columns are features too, as a shop and a day are.
+    id_column = id_columns[0] if len(id_columns) == 1 else None
+    set_apart = {id_column, weight_column, *(each.column for each in targets)}
+    typed = typed_columns(
+        grid, [column for column in grid.columns if column not in set_apart], others
+    )
+    if id_column:
+        _type_dated_id(typed, grid, id_column, others)
     info = TableInfo(
         rows=grid.height,
-        types=types,
+        types=write_cells(grid, typed, parsed, out),
         date_orders=typed.date_orders,
         amounts=typed.amounts,
         id_column=id_column,
-        target=target_column,
-        classes=target.classes if target else None,
-        positive_class=target.positive_class if target else None,
-        spellings=spellings,
+        key_columns=[] if id_column else id_columns,
+        targets=targets,
+        weight_column=weight_column or None,
+        joins_labels=joins_labels,
+        unnamed_columns=_unnamed_columns(grid),
     )
-    return info, grid
+    return ParsedTable(StoredTable(out, info), keyed, id_name)
 
 
-def parse_new_rows(
-    source: Source,
-    task: Task,
-    wanted: Mapping[str, ColumnType],
-    others: Sequence[TableInfo],
-    out: Path,
-) -> TableInfo:
-    """Rows for a model to predict. They need its columns, in its types, and may have ids."""
-    grid = read_rows(source, task.id_column, *wanted)
-    found = pair_names(wanted, grid.columns)
-    if lacking := [name for name in wanted if name not in found]:
-        raise refuse(*map(grid.missing_column, lacking[:_MAX_FAULTS]))
-    if id_column := grid.names.find(task.id_column):
-        check_ids(grid, id_column)
-    else:
-        _require_no_other_id(grid, task, others)
-    not_text = {found[name]: kind for name, kind in wanted.items() if kind != "text"}
-    typed = _typed(grid, list(not_text), others)
-    for column, kind in not_text.items():
-        if typed.types[column] not in (kind, "empty"):
-            cell = grid.text(column)
-            message = f"{{value}} is not a {kind}, as the column's values were in training."
-            strays = grid.faults(
-                ~is_missing(cell) & grid.plain_numbers(column).is_null(), column, message
+def _expected_names(
+    name: TableName, roles: Roles, others: Sequence[TableInfo], labels: StoredTable | None
+) -> list[str]:
+    """Names of which the header must have one. With none, any header will do."""
+    if name == "train_labels" or (name == "train" and not labels):
+        return [*roles.targets, *roles.id_columns]
+    if name == "events":
+        return []
+    if roles.id_columns and name != "train":
+        return list(roles.id_columns)
+    features = [column for other in others for column in other.other_columns]
+    return [*roles.id_columns, *features] if features and name != "sample_submission" else []
+
+
+def find_ids(grid: Grid, roles: Roles, *, required: bool) -> list[str]:
+    """The file's id columns: all of them, or none."""
+    if required:
+        return list(map(grid.require_column, roles.id_columns))
+    found = list(filter(None, map(grid.names.find, roles.id_columns)))
+    return found if len(found) == len(roles.id_columns) else []
+
+
+def _target_columns(grid: Grid, roles: Roles) -> list[str]:
+    found = pair_names(roles.targets, grid.columns)
+    if lacking := [grid.missing_column(name) for name in roles.targets if name not in found]:
+        hint = Fault("If the targets are in another file, upload that as `train_labels` first.")
+        raise refuse(*lacking, hint)
+    return list(found.values())
+
+
+def _with_labels(grid: Grid, ids: pl.Series | None, labels: StoredTable) -> Grid:
+    """Add the targets from a table of their own, by id or else row by row."""
+    if ids is not None and labels.info.id_columns:
+        rows = IdIndex(labels.ids()).locate(ids)
+        if len(unknown := ids.filter(rows == UNKNOWN)):
+            raise InvalidInputError(
+                f"`train_labels` has no row for {len(unknown):,} ids, such as {quote(unknown[0])}."
             )
-            raise refuse(*(strays or grid.faults(~is_missing(cell), column, message)))
-    _write(grid, typed, None, None, out)
-    types: dict[str, ColumnType] = dict.fromkeys(grid.columns, "text")
-    return TableInfo(rows=grid.height, types=types | typed.types, id_column=id_column)
+    elif len(rows := np.arange(labels.info.rows)) != grid.height:
+        raise InvalidInputError(
+            f"`train_labels` has {len(rows):,} rows and this file {grid.height:,}, and they have no"
+            " ids in common to be joined by."
+        )
+    for target in labels.info.targets:
+        cells = (
+            labels.text(target.column).replace(target.spellings)
+            if target.classes
+            else labels.frame({target.column: "number"}).to_series()
+        )
+        grid = grid.with_column(target.column, pl.lit(cells.gather(rows)))
+    if (weights := labels.weights()) is not None and labels.info.weight_column:
+        grid = grid.with_column(labels.info.weight_column, pl.lit(pl.Series(weights[rows])))
+    return grid
 
 
-def _require_no_other_id(grid: Grid, task: Task, others: Sequence[TableInfo]) -> None:
-    """Rows without ids are numbered, which would be wrong if their ids only have another name."""
-    known = pair_names(grid.columns, {name for other in others for name in other.types})
-    for column in grid.columns:
-        if column not in known and grid.series(grid.text(column).n_unique()).item() == grid.height:
-            message = (
-                f"The file has no id column {quote(task.id_column)}, and this one looks like it."
-                " Rename it, or remove it to have the rows numbered from 0."
-            )
-            raise refuse(grid.header_fault(message, column))
+def _sample(
+    grid: Grid, keyed: Grid, id_columns: list[str], id_name: str | None, roles: Roles, out: Path
+) -> ParsedTable:
+    if not id_columns and (numbering := numbering_column(grid, roles.targets)):
+        check_ids(grid, numbering)
+        id_columns = [numbering]
+    columns = [column for column in grid.columns if column not in id_columns]
+    if not columns:
+        raise refuse(grid.missing_column(roles.targets[0]))
+    usage = grid.names.find("usage")
+    if usage in columns and usage != grid.names.find(*roles.targets):
+        message = "Only a solution has this column, and teams can download the sample. Remove it."
+        raise refuse(grid.header_fault(message, usage))
+    info = TableInfo(
+        rows=grid.height,
+        types=write_cells(grid, TypedColumns({}), {}, out),
+        id_column=id_columns[0] if len(id_columns) == 1 else None,
+        key_columns=id_columns if len(id_columns) > 1 else [],
+        unnamed_columns=_unnamed_columns(grid),
+        numbers_rows=not roles.id_columns,
+        examples={
+            name: grid.head[grid.key(name)]
+            .drop_nulls()
+            .unique(maintain_order=True)
+            .head(_EXAMPLES)
+            .str.head(100)
+            .to_list()
+            for name in columns[:_COLUMNS_WITH_EXAMPLES]
+        },
+    )
+    return ParsedTable(StoredTable(out, info), keyed, id_name)
 
 
 def _type_dated_id(
@@ -133,21 +182,19 @@ def _type_dated_id(
     if not looks_like_date(grid.head[grid.key(column)][0]):
         return
     with suppress(InvalidInputError):
-        found = _typed(grid, [column], others)
+        found = typed_columns(grid, [column], others)
         if found.types[column] == "date":
             typed.types |= found.types
             typed.values |= found.values
             typed.date_orders |= found.date_orders
 
 
-def _filled_column(grid: Grid, name: str) -> str | None:
-    column = grid.names.find(name)
-    if column is None or grid.series(is_missing(grid.text(column)).all()).item():
-        return None
-    return column
+def _filled_columns(grid: Grid, names: Iterable[str]) -> list[str]:
+    found = filter(None, map(grid.names.find, names))
+    return [name for name in found if not grid.series(is_missing(grid.text(name)).all()).item()]
 
 
-def _typed(grid: Grid, columns: list[str], others: Iterable[TableInfo]) -> TypedColumns:
+def typed_columns(grid: Grid, columns: list[str], others: Iterable[TableInfo]) -> TypedColumns:
     text_elsewhere, date_orders = set(), {}
     for other in others:
         for column, twin in pair_names(columns, other.other_columns).items():
@@ -160,31 +207,28 @@ def _typed(grid: Grid, columns: list[str], others: Iterable[TableInfo]) -> Typed
     )
 
 
-def _check_prediction_columns(grid: Grid, columns: list[str], task: Task) -> None:
-    if not columns:
-        raise refuse(grid.missing_column(task.target))
-    usage = grid.names.find("usage")
-    if usage in columns and usage != grid.names.find(task.target):
-        message = "Only a solution has this column, and teams can download the sample. Remove it."
-        raise refuse(grid.header_fault(message, usage))
-    if len(columns) > 1 and task.metric.predicts != "probability":
-        raise refuse(
-            grid.header_fault(
-                f"Under {task.metric.name} a submission has one column beside the id,"
-                f" and this one has {quote_some(columns)}."
-            )
-        )
+def _unnamed_columns(grid: Grid) -> list[str]:
+    return [f"(unnamed {at + 1})" for at in range(min(grid.positions.values()))]
 
 
-def _write(
-    grid: Grid, typed: TypedColumns, target_column: str | None, target: Target | None, out: Path
-) -> None:
-    stored = {}
+def write_cells(
+    grid: Grid, typed: TypedColumns, parsed: Mapping[str, pl.Series], out: Path
+) -> dict[str, ColumnType]:
+    """Write the table, and return each column's type. `parsed` has its targets and weights."""
+    stored, types = {}, dict[str, ColumnType]()
     for position, column in enumerate(grid.columns):
-        stored[text_key(position)] = grid.text(column)
+        stored[text_key(position)], types[column] = (
+            grid.text(column),
+            typed.types.get(column, "text"),
+        )
         if column in typed.values:
             stored[value_key(position)] = typed.values[column]
-        if target and column == target_column:
-            key = value_key if target.classes is None else text_key
-            stored[key(position)] = pl.lit(target.values)
+        elif column in parsed and parsed[column].dtype == pl.String:
+            stored[text_key(position)] = pl.lit(parsed[column])
+        elif column in parsed:
+            stored[value_key(position)], types[column] = pl.lit(parsed[column]), "number"
+    stored |= {
+        name: pl.col(text_key(at)).cast(pl.String) for at, name in enumerate(_unnamed_columns(grid))
+    }
     sink_parquet(grid.cells.select(**stored), out)
+    return types

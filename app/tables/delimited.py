@@ -16,7 +16,7 @@ from app.tables.frames import materialise, text_key, working_size
 from app.tables.layout import Layout
 from app.tables.mending import mend
 from app.tables.source import Source
-from app.tables.survey import Survey, survey
+from app.tables.survey import TextSurvey, survey
 from app.tables.text import blocks_of_lines
 
 
@@ -28,7 +28,7 @@ class Body:
     separator: str
     skip: int
     """The lines in `path` before the first row."""
-    survey: Survey
+    survey: TextSurvey
     line_numbers: pl.Series | None
     """If `path` is a copy without blank lines, the number that each line has in the upload."""
 
@@ -60,7 +60,7 @@ def split_cells(
     return _parse(body, width, set(), source), body
 
 
-def _may_have_blank_lines(found: Survey, width: int, source: Source) -> bool:
+def _may_have_blank_lines(found: TextSurvey, width: int, source: Source) -> bool:
     """Blank lines must neither fill the memory nor count against the limits.
 
     A few of them do neither, and the reader drops them after parsing.

@@ -1,12 +1,12 @@
 """A file's cells as text, and the way from a bad cell to its line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
-from app.errors import Fault, quote, quote_some
+from app.errors import Fault, quote, quote_some, refuse
 from app.tables.frames import text_key
 from app.tables.names import Names
 from app.tables.source import Source
@@ -44,6 +44,17 @@ class Grid:
     @cached_property
     def head(self) -> pl.DataFrame:
         return self.cells.head(_HEAD_ROWS).collect()
+
+    def require_column(self, *spellings: str) -> str:
+        if (column := self.names.find(*spellings)) is None:
+            raise refuse(self.missing_column(spellings[0]))
+        return column
+
+    def with_column(self, name: str, cells: pl.Expr) -> "Grid":
+        """Add a column that the file does not have, or replace one."""
+        position = self.positions.get(name, len(self.cells.collect_schema()))
+        added = self.cells.with_columns(cells.cast(pl.String).alias(text_key(position)))
+        return replace(self, positions=self.positions | {name: position}, cells=added)
 
     def key(self, column: str) -> str:
         return text_key(self.positions[column])

@@ -1,5 +1,6 @@
 """Row ids: text that stays exactly as written, and matching it against the test table's."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,8 @@ from app.methods.arrays import Integers
 from app.tables.grid import FAULTS_PER_KIND, Grid
 
 UNKNOWN = -1
+JOINT = " | "
+"""It stands between the parts of an id of several columns."""
 
 _ROUNDED = r"^\d[.,]\d+(E\+\d\d|e\+(1[5-9]|[2-9]\d))$"
 # R writes 100000 as 1e+05. Unlike a spreadsheet, it drops no digit in doing so.
@@ -20,8 +23,16 @@ _ROUNDED_MESSAGE = (
 )
 _EMPTY_MESSAGE = "The id is empty. Give the row its id, or remove it."
 _REPEATED_MESSAGE = "The id {value} is on an earlier line too. Each id may appear once."
+_ENDS_IN_ZEROS = r"^(-?\d+)[.,]0+$"
 _TOTAL = r"(?i)^((grand |sub)?totals?|sum):?$"
 _MAX_SPARSENESS = 8
+
+
+def joined(parts: Iterable[pl.Expr]) -> pl.Expr:
+    """One id from several columns, or null if any is empty. `1.0` counts as `1` in each."""
+    return pl.concat_str(
+        (part.str.replace(_ENDS_IN_ZEROS, "$1") for part in parts), separator=JOINT
+    )
 
 
 def check_ids(grid: Grid, column: str) -> None:
@@ -61,7 +72,7 @@ def loosened(ids: pl.Series) -> pl.Series:
     spelt_out = pl.when(cell.str.contains(_EXACT_EXPONENT)).then(
         cell.cast(pl.Float64, strict=False).cast(pl.String)
     )
-    plain = spelt_out.otherwise(cell).str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0+$", "$1")
+    plain = spelt_out.otherwise(cell).str.normalize("NFC").str.replace(_ENDS_IN_ZEROS, "$1")
     return ids.to_frame().select(plain).to_series()
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -26,6 +27,7 @@ _FRACTION = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)([.,]0*)?")
 _IN_EXPONENT_FORM = re.compile(r"[+-]?\d(\.\d{1,20})?[eE]\+?0?\d")
 _GAPS = {"NaN", "nan", "null", "NULL", "NA", "N/A", "n/a", "#N/A"}
+_CLASSES_TO_FIND_A_PREFIX = 5
 MAX_CLASSES = 20_000
 
 
@@ -60,7 +62,36 @@ def match_labels(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str
 
 
 def match_columns(classes: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
-    """The column that holds each class's probabilities."""
+    """The column that holds each class's probabilities, as `dog` or as `Status_dog`."""
+    matched = _match_names(classes, columns)
+    if len(matched) < min(len(classes), len(columns)):
+        # Either side may have the prefix, since a sample's columns stand for the classes too.
+        reverse = {name: column for column, name in _match_prefixed(columns, classes).items()}
+        return max(matched, _match_prefixed(classes, columns), reverse, key=len)
+    return matched
+
+
+def _match_prefixed(classes: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
+    """Match the classes to columns that add one and the same prefix to them."""
+    endings = [fold(name) for name in classes[:_CLASSES_TO_FIND_A_PREFIX]]
+    folded = {fold(column): column for column in columns}
+    prefixes = Counter(
+        name.removesuffix(ending) for name in folded for ending in endings if name.endswith(ending)
+    )
+    best: dict[str, str] = {}
+    for prefix, _ in prefixes.most_common(_CLASSES_TO_FIND_A_PREFIX):
+        if prefix and not prefix[-1].isdigit():
+            rests = {
+                name.removeprefix(prefix): column
+                for name, column in folded.items()
+                if name.startswith(prefix)
+            }
+            found = {name: rests[rest] for name, rest in _match_names(classes, list(rests)).items()}
+            best = max(best, found, key=len)
+    return best if len(best) > 1 else {}
+
+
+def _match_names(classes: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
     by_label = match_labels(classes, columns)
     rest = set(columns) - set(by_label.values())
     return by_label | pair_names((name for name in classes if name not in by_label), rest)

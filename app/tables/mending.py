@@ -14,12 +14,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from app.errors import Fault, InvalidInputError, quote, refuse
+from app.errors import MAX_FAULTS, Fault, InvalidInputError, quote, refuse
 from app.tables.layout import Layout, Record, as_plain_rows, records
 from app.tables.source import Source
 from app.tables.text import blocks_of_lines, lines
 
-_MAX_FAULTS = 10
 _BACKSLASH = re.compile(r'\\[\\"]?')
 
 
@@ -61,7 +60,7 @@ def _copy(rows: Iterable[Record], layout: Layout, source: Source) -> tuple[Path,
                 cells = cells[:width]
             if len(cells) != width:
                 faults.append(Fault(_ragged(cells, width, layout.separator), record.first_line))
-                if len(faults) == _MAX_FAULTS:
+                if len(faults) == MAX_FAULTS:
                     break
             writer.writerow(cells)
             numbers.extend(range(record.first_line, record.last_line + 1))

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import polars as pl
 
-from app.errors import Fault
+from app.errors import MAX_FAULTS, Fault, refuse
 from app.tables.grid import Grid
 from app.tables.source import DecimalMark
 
@@ -29,8 +30,10 @@ _SPELLINGS: dict[DecimalMark, str] = {
     "point": r"^[+-]?(([1-9]\d{0,2}([,' ]\d{3})+|\d+)(\.\d*)?|\.\d+)(e[+-]?\d+)?$",
     "comma": r"^[+-]?(([1-9]\d{0,2}([.' ]\d{3})+|\d+)(,\d*)?|,\d+)(e[+-]?\d+)?$",
 }
+LARGEST_VALUE = 1e100
+"""Squares and sums of anything smaller stay finite."""
+_LARGEST_WEIGHT = 1e15
 _INFINITY = r"^[+-]?inf(inity)?$"
-_MAX_FAULTS = 50
 
 
 def tidy(cell: pl.Expr) -> pl.Expr:
@@ -53,7 +56,7 @@ def _parse(cell: pl.Expr, mark: DecimalMark) -> pl.Expr:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class ParsedNumbers:
     values: dict[str, pl.Expr]
     """Per column: null where a cell is missing or is not a number."""
     with_strays: list[str]
@@ -61,12 +64,12 @@ class Numbers:
     ambiguities: list[Fault]
 
 
-def read_numbers(grid: Grid, columns: Sequence[str]) -> Numbers:
+def read_numbers(grid: Grid, columns: Sequence[str]) -> ParsedNumbers:
     values = {column: grid.plain_numbers(column) for column in columns}
     unusual = with_strays(grid, values)
     chosen = grid.source.options.decimal
     if not unusual and chosen != "comma":
-        return Numbers(values, [], [])
+        return ParsedNumbers(values, [], [])
 
     votes = _votes(grid, unusual)
     shown = {mark for mark, _ in votes.values() if mark}
@@ -86,7 +89,7 @@ def read_numbers(grid: Grid, columns: Sequence[str]) -> Numbers:
         if column in unusual or mark == "comma":
             values[column] = _parse(cell, mark or "point")
     strays = with_strays(grid, {column: values[column] for column in votes})
-    return Numbers(values, strays, ambiguities)
+    return ParsedNumbers(values, strays, ambiguities)
 
 
 def with_strays(grid: Grid, values: dict[str, pl.Expr]) -> list[str]:
@@ -158,8 +161,43 @@ def read_finite(
     parsed = collect([numbers.values[column] for column in columns])
     faults = numbers.ambiguities
     for column, series in zip(columns, parsed, strict=True):
-        if len(faults) < _MAX_FAULTS:
+        if len(faults) < MAX_FAULTS:
             message = "{value} is not a finite number. Every row needs one."
             bad = ~series.is_finite().fill_null(False)
             faults += grid.faults_at(bad if needed is None else bad & needed, column, message)
     return parsed, faults
+
+
+def range_faults(
+    grid: Grid,
+    column: str,
+    values: pl.Series,
+    low: float = -LARGEST_VALUE,
+    high: float = LARGEST_VALUE,
+) -> list[Fault]:
+    lowest, highest = cast("tuple[float, float]", (values.min() or 0, values.max() or 0))
+    faults = []
+    if lowest < low:
+        limit = (
+            "negative, which a probability cannot be" if low == 0 else f"below the limit, {low:g}"
+        )
+        faults += grid.faults_at(
+            values.is_finite() & (values < low), column, f"{{value}} is {limit}."
+        )
+    if highest > high:
+        limit = "1, which a probability cannot be" if high == 1 else f"the limit, {high:g}"
+        faults += grid.faults_at(
+            values.is_finite() & (values > high), column, f"{{value}} is above {limit}."
+        )
+    return faults
+
+
+def read_weights(grid: Grid, column: str, needed: pl.Series | None = None) -> pl.Series:
+    (weights,), faults = read_finite(grid, [column], needed=needed)
+    message = f"{{value}} is not a weight, which is from 0 to {_LARGEST_WEIGHT:g}."
+    faults += grid.faults_at(
+        ~weights.is_between(0, _LARGEST_WEIGHT).fill_null(True), column, message
+    )
+    if faults or not weights.sum():
+        raise refuse(*faults or [Fault("Every weight is zero.", column=column)])
+    return weights.fill_nan(None).fill_null(0)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from app.errors import Fault, refuse
+from app.errors import Fault, InvalidInputError, refuse
 from app.tables.delimited import split_cells
 from app.tables.frames import materialise, text_key, working_size
 from app.tables.grid import IS_FILLED_ROW, RECORD, TRIMMED, Grid, no_such_column
@@ -54,6 +54,14 @@ def read_grid(
         numbers = _accept_header(layout.lines_above or 1, source, expected, only_text, names)
         grid = _text_grid(path, layout, source, numbers)
     _check_unnamed_columns(grid, len(names))
+    return grid
+
+
+def read_rows(source: Source, *expected: str, only_text: Sequence[str] | None = None) -> Grid:
+    """Read a file that must have at least one row."""
+    grid = read_grid(source, expected, only_text=only_text)
+    if not grid.height:
+        raise InvalidInputError("The file has a header but no rows.")
     return grid
 
 

@@ -15,7 +15,6 @@ from app.tables.kaggle_listing import history_as_csv
 from app.tables.numbers import is_missing, read_finite, read_numbers
 from app.tables.reader import read_grid
 from app.tables.source import Source
-from app.tables.task import require_column
 
 _FEATURE = ("feature", "variable", "column", "var", "name")
 _SUBMISSION = ("submission", "submission_id")
@@ -87,7 +86,7 @@ def _optional_scores(grid: Grid, column: str | None) -> tuple[list[float | None]
 
 def _score_rows(grid: Grid) -> list[ScoreRow]:
     by_submission = grid.names.find(*_SUBMISSION)
-    subject = by_submission or require_column(grid, *_FEATURE)
+    subject = by_submission or grid.require_column(*_FEATURE)
     private_column = grid.names.find(*_PRIVATE)
     rest = [column for column in grid.columns if column not in (subject, private_column)]
     public_column = grid.names.find(*_PUBLIC) or (rest[0] if len(rest) == 1 else None)
@@ -113,7 +112,7 @@ def _score_rows(grid: Grid) -> list[ScoreRow]:
 def _history_rows(grid: Grid) -> Iterator[HistoryRow]:
     if not grid.height:
         return
-    score_columns = [require_column(grid, "publicScore", *_PUBLIC), grid.names.find(*_PRIVATE)]
+    score_columns = [grid.require_column("publicScore", *_PUBLIC), grid.names.find(*_PRIVATE)]
     public, private = (_history_scores(grid, column) for column in score_columns)
     for ref, file_name, date, description, status, public_score, private_score, line in zip(
         _cells(grid, "ref"),
@@ -150,7 +149,7 @@ def _history_scores(grid: Grid, column: str | None) -> list[float | None]:
 
 
 def _history_dates(grid: Grid) -> list[datetime]:
-    column = require_column(grid, "date")
+    column = grid.require_column("date")
     example = grid.head[grid.key(column)][0] or ""
     dates = read_dates(grid, column, example, grid.source.options.date_order)
     values = dates.values if dates else grid.text(column).str.to_datetime("%F %T%.f", strict=False)

@@ -1,4 +1,4 @@
-"""Parsing a solution: the true targets, and which rows are public."""
+"""Parsing a solution: the true targets, their weights, and which rows are public."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,18 +7,21 @@ import numpy as np
 import polars as pl
 
 from app.errors import Fault, InvalidInputError, quote, refuse
-from app.tables.data_tables import read_rows
 from app.tables.frames import sink_parquet, text_key, value_key
 from app.tables.grid import Grid
 from app.tables.ids import UNKNOWN, IdIndex, check_ids, loosened
-from app.tables.labels import canonical, sort_classes
+from app.tables.keys import numbering_column, row_numbers, with_id, with_row_numbers
+from app.tables.labels import canonical, match_columns, sort_classes
 from app.tables.names import Names
-from app.tables.numbers import read_finite
-from app.tables.source import Source
-from app.tables.stored import StoredTable, TableInfo
-from app.tables.task import Target, Task, classified, read_target, require_column
+from app.tables.numbers import read_finite, read_weights
+from app.tables.reader import read_rows
+from app.tables.roles import Roles
+from app.tables.source import ColumnType, Source
+from app.tables.stored import ParsedTable, StoredTable, TableInfo
+from app.tables.task_types import TASK_TYPES
+from app.tables.task_types.base import Target
 
-ID, TARGET, USAGE = "id", "target", "usage"
+ID, TARGET, USAGE, WEIGHT = "id", "target", "usage", "weight"
 PUBLIC, PRIVATE, IGNORED = "public", "private", "ignored"
 USAGES = {
     **{usage: usage for usage in (PUBLIC, PRIVATE, IGNORED)},
@@ -37,57 +40,93 @@ class DefaultSplit:
     seed: int
 
 
-def parse_solution(
-    source: Source, task: Task, split: DefaultSplit, out: Path
-) -> tuple[TableInfo, Grid]:
-    grid = read_rows(source, task.id_column, task.target, USAGE)
-    id_column = require_column(grid, task.id_column)
-    check_ids(grid, id_column)
+def parse_solution(source: Source, roles: Roles, split: DefaultSplit, out: Path) -> ParsedTable:
+    file = read_rows(source, *roles.id_columns, *roles.targets, USAGE)
+    grid, id_column, taken = _with_ids(file, roles)
     ids = grid.series(grid.text(id_column))
-    # The target itself may be called weight or usage.
-    target_column = grid.names.find(task.target)
-    extras = Names(name for name in grid.columns if name not in (id_column, target_column))
-    if weight := extras.find("weight", "weights"):
-        raise refuse(grid.header_fault("Rows cannot be weighted. Remove the column.", weight))
+    # A target may itself be called weight or usage.
+    named = {file.names.find(target) for target in roles.targets}
+    weight_column = file.require_column(roles.weight_column) if roles.weight_column else None
+    extras = Names(set(file.columns) - {*taken, *named, weight_column})
+    if stray := extras.find("weight", "weights"):
+        message = "To have the rows weighted, set the competition's `weight_column`. Or remove it."
+        raise refuse(grid.header_fault(message, stray))
     if usage_column := extras.find(USAGE):
         usage, has_usage = _read_usage(grid, usage_column), True
     elif split.earlier and (kept := _earlier_usage(ids, split.earlier)) is not None:
         usage, has_usage = kept, split.earlier.info.has_usage
     else:
         usage, has_usage = _drawn_usage(ids, split.public_fraction, split.seed), False
-    others = [column for column in grid.columns if column not in (id_column, usage_column)]
     if not (usage == PUBLIC).any():
         raise InvalidInputError("No row is public. Mark some as Public, or raise the fraction.")
-    target = _read_truth(grid, others, task, needed=usage != IGNORED)
-    if task.metric.predicts == "rank":
-        _require_both_classes(target.values, usage)
 
-    key = value_key if target.classes is None else text_key
-    sink_parquet(pl.LazyFrame({text_key(0): ids, key(1): target.values, text_key(2): usage}), out)
+    needed = usage != IGNORED
+    others = [name for name in file.columns if name not in (*taken, usage_column, weight_column)]
+    targets = _read_targets(grid, others, roles, needed)
+    weights = read_weights(grid, weight_column, needed) if weight_column else None
+    names = [TARGET, *(f"{TARGET} {number}" for number in range(2, len(targets) + 1))]
+    columns = {
+        ID: ids,
+        **{name: each.values for name, each in zip(names, targets, strict=True)},
+        USAGE: usage,
+    }
+    columns |= {} if weights is None else {WEIGHT: weights}
+    types: dict[str, ColumnType] = {
+        name: "text" if each.dtype == pl.String else "number" for name, each in columns.items()
+    }
+    stored = {
+        (text_key if types[name] == "text" else value_key)(at): each
+        for at, (name, each) in enumerate(columns.items())
+    }
+    sink_parquet(pl.LazyFrame(stored), out)
     info = TableInfo(
         rows=grid.height,
-        types={ID: "text", TARGET: "text" if target.classes else "number", USAGE: "text"},
+        types=types,
         id_column=ID,
-        target=TARGET,
-        classes=target.classes,
-        positive_class=target.positive_class,
+        targets=[
+            each.info.model_copy(update={"column": name})
+            for name, each in zip(names, targets, strict=True)
+        ],
+        weight_column=None if weights is None else WEIGHT,
         public_rows=int((usage == PUBLIC).sum()),
         has_usage=has_usage,
     )
-    if target_column is None and len(others) > 1:  # The header names the classes, not the rows.
-        return info.model_copy(update={"public_classes": info.classes}), grid
-    return with_public_classes(StoredTable(out, info)), grid
+    solution = StoredTable(out, with_public_classes(StoredTable(out, info)))
+    _require_defined_scores(solution, roles)
+    return ParsedTable(solution, grid, id_column)
+
+
+def _with_ids(file: Grid, roles: Roles) -> tuple[Grid, str, list[str]]:
+    """The grid with one column of ids, that column's name, and the file's columns behind it."""
+    if roles.id_columns:
+        columns = list(map(file.require_column, roles.id_columns))
+        grid, id_column = with_id(file, columns)
+        check_ids(grid, id_column)
+        return grid, id_column, columns
+    column = numbering_column(file, [*roles.targets, USAGE, roles.weight_column or USAGE])
+    if column and row_numbers(file.series(file.text(column))) is None:
+        message = (
+            "The rows are known by their numbers, and these are not consecutive ones. Correct"
+            " or remove the column."
+        )
+        raise refuse(file.header_fault(message, column))
+    return *with_row_numbers(file, column, file.height), list(filter(None, [column]))
 
 
 def with_public_classes(solution: StoredTable) -> TableInfo:
     """The solution's description, with the classes that teams may know of."""
-    info = solution.info
-    if info.classes is None:
-        return info
-    public = sort_classes(solution.text(TARGET).filter(solution.equals(USAGE, PUBLIC)).unique())
-    # A probability of one class means nothing without the other.
-    known = info.classes if info.positive_class and len(public) == 1 else public
-    return info.model_copy(update={"public_classes": known})
+    targets = []
+    for target in solution.info.targets:
+        if target.classes and target.public_classes is None:
+            cells = solution.text(target.column).filter(solution.equals(USAGE, PUBLIC)).unique()
+            public = sort_classes(
+                cells.str.split(" ").explode() if target.several_labels else cells
+            )
+            # A probability of one class means nothing without the other.
+            known = target.classes if target.positive_class and len(public) == 1 else public
+            target = target.model_copy(update={"public_classes": known})
+        targets.append(target)
+    return solution.info.model_copy(update={"targets": targets})
 
 
 def _read_usage(grid: Grid, column: str) -> pl.Series:
@@ -121,29 +160,50 @@ def _drawn_usage(ids: pl.Series, public_fraction: float | None, seed: int) -> pl
     return pl.Series([PRIVATE, PUBLIC]).gather(public.astype(np.uint32))
 
 
-def _read_truth(grid: Grid, columns: list[str], task: Task, needed: pl.Series) -> Target:
-    if column := grid.names.find(task.target):
-        return read_target(grid, column, task, needed)
-    if len(columns) == 1:
-        return read_target(grid, columns[0], task, needed)
-    if len(columns) < 2 or task.metric.predicts != "probability":
-        raise refuse(grid.missing_column(task.target))
-
-    indicators, faults = read_finite(grid, columns, needed=needed)
-    matrix = pl.DataFrame(indicators).to_numpy()
-    one_hot = np.isin(matrix, (0, 1)).all(axis=1) & (matrix.sum(axis=1) == 1)
-    message = (
-        f"With no {quote(task.target)} column, a row needs 1 for its class and 0 for the rest."
+def _read_targets(grid: Grid, columns: list[str], roles: Roles, needed: pl.Series) -> list[Target]:
+    task_type, (first, *others) = TASK_TYPES[roles.metric.task_type], roles.targets
+    found = (
+        match_columns(roles.targets, columns) if others else {first: grid.names.find(first) or ""}
     )
+    if not others and not found[first]:
+        if len(columns) > 1 and roles.metric.task_type == "probabilities":
+            return [_read_one_hot(grid, columns, roles, needed)]
+        found = {first: columns[0]} if len(columns) == 1 else {}
+    if lacking := [name for name in roles.targets if name not in found]:
+        raise refuse(*map(grid.missing_column, lacking))
+    return [task_type.read_target(grid, found[name], roles, needed) for name in roles.targets]
+
+
+def _read_one_hot(grid: Grid, columns: list[str], roles: Roles, needed: pl.Series) -> Target:
+    indicators, faults = read_finite(grid, columns, needed=needed)
+    matrix, target = pl.DataFrame(indicators).to_numpy(), roles.targets[0]
+    one_hot = np.isin(matrix, (0, 1)).all(axis=1) & (matrix.sum(axis=1) == 1)
+    message = f"With no {quote(target)} column, a row needs 1 for its class and 0 for the rest."
     if faults := faults or grid.faults_at(~pl.Series(one_hot) & needed, columns[0], message):
         raise refuse(*faults)
-    classes = pl.Series(map(canonical, columns))
-    labels = classes.gather(matrix.argmax(axis=1))
-    return classified(grid, labels, sort_classes(classes), task.target, task)
+    class_of = {
+        column: name for name, column in match_columns(roles.other_classes, columns).items()
+    }
+    names = pl.Series(class_of.get(column) or canonical(column) for column in columns)
+    labels, classes = names.gather(matrix.argmax(axis=1)), sort_classes(names)
+    info = TASK_TYPES["probabilities"].checked_classes(grid, target, roles, labels, classes)
+    # Here the header names the classes, so they do not depend on the private rows.
+    return Target(labels, info.model_copy(update={"public_classes": classes}))
 
 
-def _require_both_classes(labels: pl.Series, usage: pl.Series) -> None:
+def _require_defined_scores(solution: StoredTable, roles: Roles) -> None:
+    weights, metric = solution.weights(), roles.metric
     for part in (PUBLIC, PRIVATE):
-        if labels.filter(usage == part).n_unique() == 1:
-            message = f"The {part} rows have one class, so their AUC is undefined. Split them anew."
-            raise refuse(Fault(message))
+        rows = solution.equals(USAGE, part)
+        own_weights = None if weights is None else weights[rows]
+        if not rows.any():
+            continue
+        if own_weights is not None and not own_weights.any():
+            raise refuse(Fault(f"The {part} rows all have the weight zero. Split them anew."))
+        for at, target in enumerate(solution.info.targets):
+            if not metric.can_score(solution.truth(at)[rows], own_weights):
+                message = (
+                    f"The {part} rows have one {'class' if target.classes else 'value'}, so their"
+                    f" {metric.title} is undefined. Split them anew."
+                )
+                raise refuse(Fault(message, column=roles.targets[at]))

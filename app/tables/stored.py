@@ -10,15 +10,34 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
-import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
 from app.methods.arrays import Floats, Hashes, Integers, Mask
 from app.tables.frames import text_key, value_key
+from app.tables.grid import Grid
+from app.tables.ids import joined
+from app.tables.keys import row_numbers
 from app.tables.source import ColumnType, DateOrder
 
-TableName = Literal["train", "test", "sample_submission", "events", "solution"]
+TableName = Literal["train", "train_labels", "test", "sample_submission", "events", "solution"]
+
+
+class TargetInfo(BaseModel, frozen=True):
+    column: str
+    classes: list[str] | None = None
+    positive_class: str | None = None
+    spellings: dict[str, str] = {}
+    """How it writes labels such as `true`, whose case the classes do not keep."""
+    several_labels: bool = False
+    """Whether some row has more than one label."""
+    public_classes: list[str] | None = None
+    """Those of a solution's public rows. The others must not show in anything that teams see."""
+
+    @property
+    def ordered_classes(self) -> list[str]:
+        """The classes in the order of their indices. Of two, the positive one comes last."""
+        return sorted(self.classes or [], key=lambda name: name == self.positive_class)
 
 
 class TableInfo(BaseModel, frozen=True):
@@ -29,15 +48,24 @@ class TableInfo(BaseModel, frozen=True):
     amounts: list[str] = []
     """Text columns of numbers with a unit."""
     id_column: str | None = None
-    target: str | None = None
-    classes: list[str] | None = None
-    positive_class: str | None = None
-    spellings: dict[str, str] = {}
-    """How it writes labels such as `true`, whose case the classes do not keep."""
-    public_classes: list[str] | None = None
-    """Those of a solution's public rows. The others must not show in anything that teams see."""
+    key_columns: list[str] = []
+    """Those that make an id together, in place of an `id_column`."""
+    targets: list[TargetInfo] = []
+    weight_column: str | None = None
+    joins_labels: bool = False
+    """Whether a training table's targets came from `train_labels`."""
+    numbers_rows: bool = False
+    """Whether a sample's ids only number test rows that have no ids."""
+    examples: dict[str, list[str]] = {}
+    """A few of a sample's cells, by column. They show what it holds and how that is spelt."""
+    unnamed_columns: list[str] = []
+    """Those before the header's first name. They are taken for an index, but teams see them too."""
     public_rows: int | None = None
     has_usage: bool = False
+
+    @property
+    def id_columns(self) -> list[str]:
+        return [self.id_column] if self.id_column else self.key_columns
 
     @property
     def dated_id(self) -> bool:
@@ -45,11 +73,17 @@ class TableInfo(BaseModel, frozen=True):
 
     @property
     def other_columns(self) -> list[str]:
-        return [name for name in self.types if name not in (self.id_column, self.target)]
+        """Those that may be features."""
+        apart = {self.id_column, self.weight_column, *(each.column for each in self.targets)}
+        return [name for name in self.types if name not in apart]
+
+    @property
+    def prediction_columns(self) -> list[str]:
+        return [name for name in self.types if name not in self.id_columns]
 
 
-class File(Protocol):
-    """It may be fetched from elsewhere when its path is asked for."""
+class FileHandle(Protocol):
+    """A stored file. It may be fetched from elsewhere when its path is asked for."""
 
     @property
     def name(self) -> str: ...
@@ -59,7 +93,7 @@ class File(Protocol):
 
 @dataclass(frozen=True)
 class StoredTable:
-    file: File
+    file: FileHandle
     info: TableInfo
 
     def __hash__(self) -> int:
@@ -87,10 +121,22 @@ class StoredTable:
         return self._read([pl.col(text_key(self._positions[name])) == value]).to_series().to_numpy()
 
     def ids(self) -> pl.Series:
-        """A table with no id column has its rows' numbers, from 0."""
-        if self.info.id_column is None:
-            return pl.int_range(self.info.rows, eager=True).cast(pl.String)
-        return self.text(self.info.id_column)
+        """The ids by which tables are matched. Without any, they are the rows' numbers from 0."""
+        info = self.info
+        if info.key_columns:
+            parts = (pl.col(text_key(self._positions[name])) for name in info.key_columns)
+            return self._read([joined(parts)]).to_series()
+        ids = self.text(info.id_column) if info.id_column else None
+        if ids is not None and info.numbers_rows:
+            ids = row_numbers(ids)
+        return pl.int_range(info.rows, eager=True).cast(pl.String) if ids is None else ids
+
+    def written_ids(self, names: Sequence[str]) -> list[pl.Series]:
+        """The id columns as they were written, under these names."""
+        if not self.info.id_columns:
+            return [self.ids().alias(names[0] if len(names) == 1 else "id")]
+        own = self.info.id_columns
+        return [self.text(column).alias(name) for column, name in zip(own, names, strict=True)]
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """Number columns, with NaN for a gap. Each column is contiguous."""
@@ -122,10 +168,15 @@ class StoredTable:
             self._as(name, "number" if kind == "number" else "text").alias(str(at))
             for at, (name, kind) in enumerate(self.info.types.items())
         ]
+        columns += map(pl.col, self.info.unnamed_columns)
         cells = pl.scan_parquet(self.path, glob=False).with_row_index()
         some = cells.filter(pl.col("index").is_in(pl.Series(rows, dtype=pl.UInt32).implode()))
         return dict(
-            zip(self.info.types, some.select(columns).collect(engine="streaming"), strict=True)
+            zip(
+                [*self.info.types, *self.info.unnamed_columns],
+                some.select(columns).collect(engine="streaming"),
+                strict=True,
+            )
         )
 
     def row_hashes(self, types: Mapping[str, ColumnType]) -> Hashes:
@@ -153,13 +204,28 @@ class StoredTable:
             return value.cast(pl.Datetime("us"))
         return pl.when(value.cast(pl.Float64).is_finite()).then(value.cast(pl.Float64))
 
-    def truth(self) -> Floats:
-        """The target: its values, or 1 for the positive class, or else each class's index."""
-        info = self.info
-        assert info.target is not None
-        if info.classes is None:
-            return self.matrix([info.target])[:, 0]
-        if info.positive_class is not None:
-            return self.equals(info.target, info.positive_class).astype(np.float64)
-        labels = self.text(info.target).cast(pl.Enum(info.classes))
-        return labels.to_physical().cast(pl.Float64).to_numpy()
+    def truth(self, at: int = 0) -> Floats:
+        """A target's values, or each row's first label as an index into `ordered_classes`."""
+        target = self.info.targets[at]
+        if target.classes is None:
+            return self.matrix([target.column])[:, 0]
+        labels = self.text(target.column)
+        if target.several_labels:
+            labels = labels.str.split(" ").list.first()
+        return (
+            labels.cast(pl.Enum(target.ordered_classes)).to_physical().cast(pl.Float64).to_numpy()
+        )
+
+    def weights(self) -> Floats | None:
+        column = self.info.weight_column
+        return self.matrix([column])[:, 0] if column else None
+
+
+@dataclass(frozen=True)
+class ParsedTable:
+    """A table that was just uploaded, with its cells, by which a later check can name a line."""
+
+    table: StoredTable
+    grid: Grid
+    id_column: str | None
+    """The grid's column of ids."""

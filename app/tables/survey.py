@@ -12,7 +12,7 @@ _LINE_BREAK, _QUOTE = b'\n"'
 
 
 @dataclass
-class Survey:
+class TextSurvey:
     rows: int = 0
     """The records, blank ones too."""
     empty_rows: int = 0
@@ -33,9 +33,9 @@ class Survey:
         return 2 * self.content_bytes < self.rows * width
 
 
-def survey(path: Path, separator: str, skip: int) -> Survey:
+def survey(path: Path, separator: str, skip: int) -> TextSurvey:
     """Count what follows the first `skip` lines."""
-    found, in_quotes, mark = Survey(), False, ord(separator)
+    found, in_quotes, mark = TextSurvey(), False, ord(separator)
     for block in blocks_of_lines(path, skip):
         data = np.frombuffer(block, dtype=np.uint8)
         line_breaks, separators = data == _LINE_BREAK, data == mark

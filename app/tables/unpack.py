@@ -57,6 +57,15 @@ def unpack(source: Source, expected: Sequence[str]) -> Path:
     return _Unpacker(source, expected).table()
 
 
+def may_hold_more(path: Path) -> bool:
+    """Whether a file could hold anything beside its table, judged without unpacking it."""
+    if (packing := file_format(path)) != "gzip":
+        return packing in ("zip", "xls")
+    with gzip.open(path) as packed:
+        start = packed.read(_TAR_OFFSET + 8)
+    return start.startswith(_TAR_SIGNATURES, _TAR_OFFSET) or start.startswith(tuple(_SIGNATURES))
+
+
 def table_alone(source: Source, expected: Sequence[str]) -> Path | None:
     """Unpack the table if the upload holds anything beside it. None if it holds nothing else."""
     unpacker = _Unpacker(source, expected)

@@ -7,8 +7,8 @@ from typing import Any
 
 from fastapi import Request, Response
 
+from app.core.sign_ins import SESSION_LIFE, SignIns
 from app.errors import ForbiddenError, UnauthorizedError
-from app.services.sign_ins import SESSION_LIFE, SignIns
 
 
 def sign_ins(request: Request) -> SignIns:

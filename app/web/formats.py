@@ -7,8 +7,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from app.methods.scoring.registry import METRICS
+
 _NOTHING = "—"
-_NAMES = {"auc": "AUC", "rmse": "RMSE", "mae": "MAE", "cv_score": "Validation score"}
+_NAMES = {name: metric.title for name, metric in METRICS.items()} | {"cv_score": "Validation score"}
 
 
 def score(value: float | None, decimals: int | None = None) -> str:

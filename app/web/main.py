@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from app.api.routes import ROUTERS
+from app.routes import ROUTERS
 from app.web import plotly, sign_in
 from app.web.cookies import use_cookie
 from app.web.pages import PAGE_ROUTERS

@@ -11,8 +11,9 @@ from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.api.problems import refusal_for
-from app.services import competitions, jobs
-from app.services.backend import Scope
+from app.competitions import service as competitions
+from app.core.backend import Scope
+from app.jobs import service as jobs
 from app.web import plotly
 from app.web.cookies import csrf_token
 from app.web.formats import FILTERS

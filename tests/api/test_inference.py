@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from app.methods.probing.simulation import World, simulate
-from app.methods.scoring import METRICS
+from app.methods.scoring.registry import METRICS
 from tests.support import expect, problem, public_aucs, solution_of
 
 WORLD = World(train_rows=60, test_rows=4000, features=30, active_features=5, public_fraction=0.5)
@@ -38,7 +38,7 @@ def test_probing_improves_the_default_blend_and_its_forecast_holds(service, metr
     forecast = api.run(f"submissions/{after['submission']}/forecast")
     assert api.run("finals/recommendation")["submissions"][0] == after["submission"]
     old, new = submit_all(api, {"submissions": [before, after["submission"]]})
-    assert METRICS[metric].sign * (new["private_score"] - old["private_score"]) > 0.005
+    assert METRICS[metric]().sign * (new["private_score"] - old["private_score"]) > 0.005
     for board in ("public", "private"):
         interval = forecast[board]
         assert (

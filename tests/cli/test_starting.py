@@ -72,7 +72,7 @@ def test_a_taken_port_is_one_line(tmp_path, service):
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
-        ("app.api.main", {"sklearn"}),
+        ("app.server", {"sklearn"}),
         ("leadline", {"numpy", "sqlalchemy", "fastapi"}),
         ("app.cli.main", {"numpy", "sqlalchemy"}),
     ],

@@ -19,15 +19,15 @@ from app.methods.estimators.belief_network import Network, Shape, fit_belief_net
 from app.methods.estimators.boltzmann import Machine
 from app.methods.estimators.elastic_net import FOR_KEEPING, FOR_TUNING, Problems, fit_elastic_nets
 from app.methods.estimators.elimination import row_aucs
-from app.methods.estimators.forest import Growth, grow_forest
+from app.methods.estimators.forest import ForestParameters, grow_forest
 from app.methods.estimators.sparse_linear import fit_liblinear
 from app.methods.estimators.wabbit import fit_wabbit, train_wabbit, wabbit_lines, with_constant
-from app.methods.scoring import METRICS
-from app.methods.validation.goal import Goal
+from app.methods.scoring.registry import METRICS
+from app.methods.task import Task
 from app.methods.validation.rows import Rows
-from app.services.models import RECIPE
+from app.training.models import RECIPE
 
-BINARY, THREE = Goal(METRICS["auc"], 2), Goal(METRICS["log_loss"], 3)
+BINARY, THREE = Task(METRICS["auc"](), 2), Task(METRICS["log_loss"](), 3)
 
 
 @pytest.fixture
@@ -103,12 +103,14 @@ def test_linear_recipes_learn_a_shared_sign(random, sign, ranking):
     assert bayes.details["chosen"]["positive_share"] == pytest.approx((sign + 1) / 2, abs=0.1)
 
 
-@pytest.mark.parametrize(("goal", "oversampling"), [(BINARY, 0), (BINARY, 8), (THREE, 0)])
-def test_the_forest_agrees_with_scikit_learn_on_copied_rows(random, goal, oversampling):
+@pytest.mark.parametrize(("task", "oversampling"), [(BINARY, 0), (BINARY, 8), (THREE, 0)])
+def test_the_forest_agrees_with_scikit_learn_on_copied_rows(random, task, oversampling):
     matrix = random.normal(size=(900, 5)).astype(np.float32)
-    cuts = [1.5] if goal is BINARY else [-1, 1]
+    cuts = [1.5] if task is BINARY else [-1, 1]
     labels = np.digitize(matrix[:, 0] + matrix[:, 1] + random.normal(0, 0.5, 900), cuts) * 1.0
-    forest = grow_forest(matrix[:500], labels[:500], goal, Growth(150, 2, oversampling), 0)
+    forest = grow_forest(
+        matrix[:500], labels[:500], task, ForestParameters(150, 2, oversampling), 0
+    )
     rows = np.r_[np.arange(500), np.tile(np.flatnonzero(labels[:500] == 1), oversampling)]
     peer = RandomForestClassifier(150, max_features=2, max_samples=500, random_state=0).fit(
         matrix[rows], labels[rows]
@@ -219,6 +221,6 @@ def test_the_stacker_drops_noise_and_follows_drift(random):
         axis=2,
     )
     stacking = Stacking("linear", 1, stochastic_units=False, prune=True, in_time_order=True, seed=0)
-    stacked = stacking.fit(members, targets, Goal(METRICS["log_loss"], 2))
+    stacked = stacking.fit(members, targets, Task(METRICS["log_loss"](), 2))
     assert (stacked.kept, stacked.window) == ([0], 0.25)
     assert stacked.shares[1] == pytest.approx(0.7, abs=0.05)

@@ -17,11 +17,11 @@ from app.methods.features.survey import is_prose, survey
 from app.methods.features.text.documents import INDICATORS, Reader, TfIdf, likelihood_ratios
 from app.methods.features.text.words import Pairs, Vocabulary, letter_counts
 from app.methods.features.views import indicator_view
-from app.methods.scoring import METRICS
-from app.methods.validation.goal import Goal
+from app.methods.scoring.registry import METRICS
+from app.methods.task import Task
 from app.methods.validation.rows import Rows
 
-BINARY = Goal(METRICS["auc"], 2)
+BINARY = Task(METRICS["auc"](), 2)
 
 
 @pytest.fixture

@@ -6,22 +6,22 @@ from hypothesis import strategies as st
 
 from app.methods.effort import unreported
 from app.methods.features.events.columns import EVENT_COUNT
-from app.methods.scoring import METRICS
+from app.methods.scoring.registry import METRICS
+from app.methods.task import Task
 from app.methods.validation.cross import cross_score
 from app.methods.validation.folds import bootstrap
-from app.methods.validation.goal import Goal
 from app.methods.validation.rows import Rows
-from app.services.models import RECIPE
+from app.training.models import RECIPE
 from tests.tasks import QUICK, posts
 
-AUC = Goal(METRICS["auc"], 2)
+AUC = Task(METRICS["auc"](), 2)
 LABELS = st.lists(st.integers(0, 2), min_size=12, max_size=80).map(
     lambda each: np.array(each, float)
 )
 
 
 def rows_of(targets, **options):
-    return Rows(pl.DataFrame(), targets, Goal(METRICS["log_loss"], 3), **options)
+    return Rows(pl.DataFrame(), targets, Task(METRICS["log_loss"](), 3), **options)
 
 
 @settings(max_examples=40)

@@ -17,11 +17,11 @@ from app.methods.inference.planning import plan_probes
 from app.methods.inference.problem import Files
 from app.methods.inference.propagation import Propagation
 from app.methods.probing.blends.calibrated import fit_curve
-from app.methods.probing.blends.posterior import Posterior
+from app.methods.probing.blends.posterior import PosteriorBlend
 from app.methods.probing.calibration import calibrate
 from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
-from app.methods.scoring import METRICS
+from app.methods.scoring.registry import METRICS
 
 WORLD = World(train_rows=100, test_rows=5000, features=60, active_features=6, public_fraction=0.3)
 METRIC_NAMES = ["auc", "log_loss", "rmse"]
@@ -31,7 +31,7 @@ def game(metric="auc", seed=0, world=WORLD):
     drawn = simulate(world, seed, regression=metric == "rmse")
     dataset = Dataset.of(drawn.train, drawn.train_labels, drawn.test)
     truth = Truth(drawn.test_labels, drawn.public, ~drawn.public)
-    return Rehearsal(dataset, truth, BoardRules(metric, 4, "truncate")), drawn
+    return Rehearsal(dataset, truth, BoardRules(METRICS[metric](), 4, "truncate")), drawn
 
 
 def probed(metric="auc", seed=0, count=None, world=WORLD):
@@ -94,7 +94,7 @@ def test_the_scores_mean_and_covariance_agree_with_simulated_boards(metric):
             targets = (random.random(1500) < belief.mean[rows]).astype(float)
         scores.append(
             problem.measured(
-                np.array([METRICS[metric].score(targets, file[rows]) for file in files])
+                np.array([METRICS[metric]().score(targets, file[rows]) for file in files])
             )
         )
     measured = Gauge(problem, Files.of(files)).measure(belief)
@@ -109,7 +109,7 @@ def test_the_scores_mean_and_covariance_agree_with_simulated_boards(metric):
 
 @pytest.mark.parametrize("metric", METRIC_NAMES)
 def test_planned_probes_teach_more_than_as_many_single_features(metric):
-    blend, gains = Posterior(method="posterior"), []
+    blend, gains = PosteriorBlend(method="posterior"), []
     for seed in range(4):
         planned, single = (
             list(game(metric, seed)[0].play(way, blend, 20, 5, 0)) for way in ("planned", "feature")
@@ -117,7 +117,7 @@ def test_planned_probes_teach_more_than_as_many_single_features(metric):
         gains.append(
             [planned[-1].private - single[-1].private, single[-1].private - single[0].private]
         )
-    assert (METRICS[metric].sign * np.mean(gains, axis=0) > 0).all()
+    assert (METRICS[metric]().sign * np.mean(gains, axis=0) > 0).all()
 
 
 @pytest.mark.parametrize("metric", METRIC_NAMES)
@@ -135,7 +135,9 @@ def test_intervals_cover_about_nine_times_in_ten(metric):
             (part.low < true) & (true < part.high)
             for part, true in zip((found.public, found.private), actual, strict=True)
         ]
-        columns = Posterior(method="posterior").fit(rehearsal.knowledge, lambda _: None).columns
+        columns = (
+            PosteriorBlend(method="posterior").fit(rehearsal.knowledge, lambda _: None).columns
+        )
         true = drawn.weights / (1 if metric == "rmse" else np.hypot(1, WORLD.noise))
         coefficients.append(((columns["low"] < true) & (true < columns["high"]))[true != 0])
     assert 0.78 < np.mean(scores) < 0.99
@@ -160,7 +162,7 @@ def test_a_wide_table_is_fitted_and_planned():
             train_rows=150, test_rows=4000, features=900, active_features=12, public_fraction=0.5
         )
     )
-    first, *_, last = rehearsal.play("planned", Posterior(method="posterior"), 30, 10, 0)
+    first, *_, last = rehearsal.play("planned", PosteriorBlend(method="posterior"), 30, 10, 0)
     assert last.private > first.private + 0.04
 
 
@@ -171,7 +173,7 @@ def test_one_row_of_rare_values_does_not_cloud_the_rest():
     train, test = np.c_[drawn.train, np.zeros((100, 100))], np.c_[drawn.test, rare]
     truth = Truth(drawn.test_labels, drawn.public, ~drawn.public)
     rehearsal = Rehearsal(
-        Dataset.of(train, drawn.train_labels, test), truth, BoardRules("auc", 4, "round")
+        Dataset.of(train, drawn.train_labels, test), truth, BoardRules(METRICS["auc"](), 4, "round")
     )
     fit = fitted(rehearsal)
     expected = forecast(fit, Files.of([fit.predictions()])).private.mean[0]
@@ -229,5 +231,6 @@ def test_quiz_weights_stay_tame_for_nearly_equal_files_and_rounded_scores():
     errors = np.sqrt(np.square(files - targets)[:, :1000].mean(axis=1)).round(3)
     blended = quiz_weights(files, errors, np.full(12, 1e-3), 1000) @ files
     assert (
-        METRICS["rmse"].score(targets, blended) < METRICS["rmse"].score(targets, files[0]) + 0.003
+        METRICS["rmse"]().score(targets, blended)
+        < METRICS["rmse"]().score(targets, files[0]) + 0.003
     )

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from app.methods.scoring import METRICS
 from app.methods.scoring.ladder import climbs
+from app.methods.scoring.registry import METRICS
 
-ACCURACY = METRICS["accuracy"]
+ACCURACY = METRICS["accuracy"]()
 
 
 def boosting_attack(seed, *, ladder):
@@ -34,7 +34,7 @@ def test_the_boosting_attack_has_its_published_contrast():
 
 @pytest.mark.parametrize("name", METRICS)
 def test_only_a_clear_gain_climbs(name):
-    random, metric = np.random.default_rng(2), METRICS[name]
+    random, metric = np.random.default_rng(2), METRICS[name]()
     truth = random.integers(2, size=2000).astype(float)
     noise = random.random(2000)
 

@@ -7,8 +7,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from app.methods.scoring import METRICS
 from app.methods.scoring.display import shown_score
+from app.methods.scoring.registry import METRICS
 
 tied_or_any = st.one_of(st.sampled_from([0.0, -0.0, 0.5, 1.0]), st.floats(-1e6, 1e6))
 
@@ -19,7 +19,7 @@ def rows(truth, prediction):
 
 def score(name, pairs):
     truth, predictions = (np.array(side, dtype=float) for side in zip(*pairs, strict=True))
-    return METRICS[name].score(truth, predictions)
+    return METRICS[name]().score(truth, predictions)
 
 
 @given(rows(st.integers(0, 1), tied_or_any), st.randoms(use_true_random=False))
@@ -73,7 +73,7 @@ def test_log_loss_differs_from_scikit_learn_where_kaggle_does():
 
 @pytest.mark.parametrize("name", METRICS)
 def test_influence_gives_the_jackknife_standard_error(name):
-    random, metric, size = np.random.default_rng(1), METRICS[name], 300
+    random, metric, size = np.random.default_rng(1), METRICS[name](), 300
     truth = random.integers(2, size=size).astype(float)
     predictions = np.clip(0.3 * truth + 0.7 * random.random(size), 0.05, 0.95).round(1)
     if name == "accuracy":

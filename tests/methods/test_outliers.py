@@ -13,7 +13,7 @@ from app.methods.inference.forecast import forecast
 from app.methods.inference.problem import Files
 from app.methods.outliers import Fences, far_out
 from app.methods.probing.blends import BLEND_METHODS
-from app.methods.probing.blends.posterior import Posterior
+from app.methods.probing.blends.posterior import PosteriorBlend
 from app.methods.probing.blends.published import Curve50
 from app.methods.probing.calibration import calibrate
 from app.methods.probing.features import FarOut, Features
@@ -23,8 +23,8 @@ from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
 from app.methods.recipes.bayes_linear import BayesLinear
 from app.methods.recipes.rfe_elastic_net import RfeElasticNet
-from app.methods.scoring import METRICS
-from app.methods.validation.goal import Goal
+from app.methods.scoring.registry import METRICS
+from app.methods.task import Task
 from app.methods.validation.rows import Rows
 from tests.tasks import QUICK
 
@@ -114,7 +114,7 @@ def game(metric, code=None, train_rows=0, test_rows=0):
     rehearsal = Rehearsal(
         Dataset.of(drawn.train, drawn.train_labels, drawn.test),
         Truth(drawn.test_labels, drawn.public, ~drawn.public),
-        BoardRules(metric, 4, "round"),
+        BoardRules(METRICS[metric](), 4, "round"),
     )
     return rehearsal, drawn
 
@@ -143,7 +143,7 @@ def test_every_blend_scores_as_it_would_without_the_codes(method):
 @pytest.mark.parametrize("metric", ["auc", "log_loss", "rmse"])
 def test_planned_probes_and_their_forecast_are_as_good_as_without_the_codes(metric, spoilt):
     def played(rehearsal):
-        *_, last = rehearsal.play("planned", Posterior(method="posterior"), 6, 3, seed=0)
+        *_, last = rehearsal.play("planned", PosteriorBlend(method="posterior"), 6, 3, seed=0)
         posterior = fit_posterior(rehearsal.knowledge.problem, rehearsal.knowledge.scores)
         expected = forecast(posterior, Files.of([posterior.predictions()]))
         return last.private, expected.private.mean[0]
@@ -172,8 +172,8 @@ def test_the_posterior_learns_what_a_common_code_says_about_the_target():
     column = np.where(coded, -9999, values)[:, None]
     dataset = Dataset.of(column[:200], targets[:200], column[200:])
     truth = Truth(targets[200:], np.arange(1000) < 300, np.arange(1000) >= 300)
-    rehearsal = Rehearsal(dataset, truth, BoardRules("rmse", 4, "round"))
-    fit = Posterior(method="posterior").fit(rehearsal.knowledge, unreported)
+    rehearsal = Rehearsal(dataset, truth, BoardRules(METRICS["rmse"](), 4, "round"))
+    fit = PosteriorBlend(method="posterior").fit(rehearsal.knowledge, unreported)
     assert fit.names == ["0", "0 is far out"]
     assert rehearsal.scores(fit.predictions)[1] < 0.12
 
@@ -182,7 +182,7 @@ def test_a_code_does_not_hide_the_most_promising_feature():
     matrix, _ = linear_rows()
     train, targets = matrix[:200], matrix[:200] @ [0, 1, 2, 0]
     train[0, 2] = -9999
-    order = by_promise(Features.prepare(train, matrix[200:]), targets, METRICS["rmse"])
+    order = by_promise(Features.prepare(train, matrix[200:]), targets, METRICS["rmse"]())
     assert order[:2].tolist() == [2, 1]
 
 
@@ -203,7 +203,7 @@ def test_a_huge_value_does_not_squeeze_a_sparse_column_below_what_trees_can_spli
 
 @pytest.mark.parametrize("metric", ["log_loss", "rmse"])
 def test_a_feature_probe_treats_a_code_as_a_gap(metric):
-    scale, values = ProbeScale.under(METRICS[metric], np.array([0.0, 1])), np.arange(100.0)
+    scale, values = ProbeScale.under(METRICS[metric](), np.array([0.0, 1])), np.arange(100.0)
     np.testing.assert_array_equal(
         feature_probe(np.r_[-9999, values], scale), feature_probe(np.r_[np.nan, values], scale)
     )
@@ -222,9 +222,9 @@ def table_of(matrix):
 
 
 def learnt(recipe, metric, matrix, signal):
-    goal = Goal(METRICS[metric], 0 if metric == "rmse" else 2)
+    task = Task(METRICS[metric](), 0 if metric == "rmse" else 2)
     targets = signal if metric == "rmse" else 1.0 * (signal > 0)
-    fit = recipe.learn(Rows(table_of(matrix), targets, goal), unreported)
+    fit = recipe.learn(Rows(table_of(matrix), targets, task), unreported)
     return lambda rows: fit.predict(table_of(rows))[:, -1]
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from app.core.backend import Backend
+from app.core.housekeeping import tidy
 from app.methods.probing.simulation import simulate
-from app.services.backend import Backend
-from app.services.housekeeping import tidy
 from app.settings import Settings
 from leadline import Client
 from tests.processes import LEADLINE, run, running, url_of

@@ -11,9 +11,9 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from app.core.housekeeping import tidy
 from app.errors import InvalidInputError
-from app.services.backups import back_up, restore
-from app.services.housekeeping import tidy
+from app.operations.backups import back_up, restore
 from app.settings import Settings
 from tests.processes import LEADLINE, run
 from tests.support import backend_of, eventually, expect, problem, running_service, solution_of

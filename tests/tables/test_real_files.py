@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from app.methods.scoring import METRICS
+from app.methods.scoring.registry import METRICS
+from app.tables.roles import Roles
 from app.tables.scores import read_scores
-from app.tables.task import Task
 from tests.support import real_data
 
 
@@ -73,7 +73,7 @@ def test_kaggles_fixed_width_history(source):
 
 
 def test_the_grants_table(table):
-    task = Task(METRICS["auc"], "Grant.Application.ID", "Grant.Status")
+    task = Roles(METRICS["auc"](), ("Grant.Application.ID",), ("Grant.Status",))
     read = table(real_data("grants/unimelb_training.csv").read_bytes(), task=task)
     assert (read.info.rows, len(read.info.types)) == (8708, 251)
     assert read.info.date_orders == {"Start.date": "day_first"}
@@ -82,9 +82,9 @@ def test_the_grants_table(table):
 
 
 def test_the_stack_overflow_table(table):
-    task = Task(METRICS["log_loss"], "PostId", "OpenStatus")
+    task = Roles(METRICS["log_loss"](), ("PostId",), ("OpenStatus",))
     info = table(real_data("stackoverflow/train-tiny.csv").read_bytes(), task=task).info
-    assert (info.rows, len(info.classes)) == (537, 5)
+    assert (info.rows, len(info.targets[0].classes)) == (537, 5)
     assert info.date_orders["PostCreationDate"] == "month_first"
     assert info.types["BodyMarkdown"] == "text"
 

@@ -9,11 +9,11 @@ import polars as pl
 import pytest
 
 from app.errors import InvalidInputError
-from app.methods.scoring import METRICS
-from app.tables.data_tables import parse_new_rows
+from app.methods.scoring.registry import METRICS
 from app.tables.names import Names, pair_names
+from app.tables.new_rows import parse_new_rows
+from app.tables.roles import Roles
 from app.tables.scores import read_scores
-from app.tables.task import Task
 from tests.tables.test_saved_forms import workbook
 
 AWKWARD_IDS = ["0108775015", "108775015", "500.0010", "500.001", "NA", "9223372036854775809", "1e5"]
@@ -57,7 +57,7 @@ def test_a_near_miss_is_not_a_whole_number_id(predictions, written):
 def test_binary_targets(table, yes, no, shown):
     read = table(f"id,target\n1,{no}\n2,{yes}\n")
     assert read.truth().tolist() == [0, 1]
-    assert read.info.positive_class == shown
+    assert read.info.targets[0].positive_class == shown
 
 
 @pytest.mark.parametrize("labels", [("bot", "human"), ("1", "2")])
@@ -65,7 +65,9 @@ def test_other_binary_labels_need_the_positive_class(table, labels):
     text = f"id,target\n1,{labels[0]}\n2,{labels[1]}\n"
     with pytest.raises(InvalidInputError, match="positive_class"):
         table(text)
-    assert table(text, task=Task(METRICS["auc"], "id", "target", labels[0])).truth().tolist() == [
+    assert table(
+        text, task=Roles(METRICS["auc"](), ("id",), ("target",), positive_class=labels[0])
+    ).truth().tolist() == [
         1,
         0,
     ]
@@ -210,7 +212,7 @@ def test_clock_times_are_seconds_since_midnight(table, source):
     read = table(column(*CLOCK_TIMES), "test")
     assert read.info.types["x"] == "number"
     assert read.frame({"x": "number"})["x"].to_list() == list(CLOCK_TIMES.values())
-    new, task = source(column("1:07 PM")), Task(METRICS["auc"], "id", "target")
+    new, task = source(column("1:07 PM")), Roles(METRICS["auc"](), ("id",), ("target",))
     parse_new_rows(new, task, {"x": "number"}, [read.info], out := new.scratch_file())
     assert pl.read_parquet(out)["v1"].to_list() == [47_220]
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-import polars as pl
 from scipy.special import expit, ndtri
 
 from app.errors import InvalidInputError
@@ -14,27 +13,29 @@ from app.methods.ensembling.combiner import cross_combine
 from app.methods.ensembling.greedy import WeightedMean, fit_greedy
 from app.methods.ensembling.stack import LinearStack, fit_stack
 from app.methods.scoring.auc import centred_ranks
+from app.methods.task import Task
 from app.methods.validation.cross import is_predicted
-from app.methods.validation.goal import Goal
+from app.methods.validation.deciding import cross_decide, fit_rule
 from app.methods.validation.rows import Rows
 
 Method = Literal["mean", "rank", "geometric", "vote", "greedy", "stack"]
 
 _FOLDS = 5
 _FEWEST_ROWS = 10
-_LABEL_DOUBT = 0.2
+_LABEL_SMOOTHING = 0.2
 
 
 @dataclass(frozen=True)
 class Members:
     """Arrays are members by rows by classes. Under AUC, a value `v` is the row `1 - v, v`."""
 
-    goal: Goal
+    task: Task
     ids: list[int]
     test: Floats
     out_of_fold: Floats | None = None
     """For the training rows, with NaN where a member has none."""
-    targets: Floats | None = None
+    rows: Rows | None = None
+    """The training rows, without their features."""
 
     def mapped(self, change: Callable[[Floats], Floats]) -> "Members":
         held_out = None if self.out_of_fold is None else change(self.out_of_fold)
@@ -48,18 +49,11 @@ class Members:
     @property
     def are_probabilities(self) -> bool:
         parts = (each for each in (self.test, self.out_of_fold) if each is not None)
-        return not self.goal.is_regression and not any((each < 0).any() for each in parts)
-
-    def score(self, out_of_fold: Floats) -> float | None:
-        assert self.targets is not None
-        targets = self.targets[self.shared_rows]
-        if not self.goal.can_score(targets):
-            return None
-        return self.goal.score(targets, out_of_fold[self.shared_rows])
+        return not self.task.is_regression and not any((each < 0).any() for each in parts)
 
     def correlations(self) -> Floats:
         """Of the test predictions; under AUC, of their ranks. A constant file has none."""
-        test = _ranked(self.test) if self.goal.metric.predicts == "rank" else self.test
+        test = _ranked(self.test) if self.task.judges_order else self.test
         flat = (test - test.mean(axis=1, keepdims=True)).reshape(len(test), -1)
         flat[~np.ptp(test, axis=1).any(axis=1)] = 0
         flat /= np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-300)
@@ -76,15 +70,15 @@ class Combined:
 
 
 def combine(
-    method: Method, members: Members, weights: Floats, *, soft: bool | None, seed: int
+    method: Method, members: Members, weights: Floats, *, hard: bool, seed: int
 ) -> Combined:
-    weights, goal = weights / weights.sum(), members.goal
+    weights = weights / weights.sum()
     match method:
         case "rank":
             return weighted(members.mapped(_ranked), weights)
         case "geometric":
             return _geometric(members, weights)
-        case "vote" if soft is False or goal.metric.predicts == "label":
+        case "vote" if hard:
             return _hard_vote(members, weights)
         case "greedy" | "stack":
             return _learnt(method, members, seed)
@@ -106,8 +100,8 @@ def _ranked(members: Floats) -> Floats:
 
 
 def _geometric(members: Members, weights: Floats) -> Combined:
-    goal = members.goal
-    if goal.classes <= 2:
+    task = members.task
+    if task.classes <= 2:
         members = members.mapped(lambda each: each[:, :, -1:])
     if (negative := (members.test < 0).any(axis=(1, 2))).any():
         raise InvalidInputError(
@@ -117,8 +111,8 @@ def _geometric(members: Members, weights: Floats) -> Combined:
 
     def mean(each: Floats) -> Floats:
         logs = np.tensordot(weights, np.log(np.maximum(each, 1e-300)), 1)
-        if goal.classes <= 2:
-            return goal.widened(np.exp(logs[:, 0]))
+        if task.classes <= 2:
+            return task.widened(np.exp(logs[:, 0]))
         shares = np.exp(logs - logs.max(axis=1, keepdims=True))
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
@@ -127,13 +121,13 @@ def _geometric(members: Members, weights: Floats) -> Combined:
 
 
 def _hard_vote(members: Members, weights: Floats) -> Combined:
-    goal = members.goal
+    task = members.task
     if not members.are_probabilities:
         raise InvalidInputError("A hard vote needs probabilities or labels. Use `mean` or `rank`.")
 
     def shares(each: Floats) -> Floats:
-        votes = np.tensordot(weights, each.argmax(axis=2)[..., None] == range(goal.classes), 1)
-        if goal.metric.predicts == "label":
+        votes = np.tensordot(weights, each.argmax(axis=2)[..., None] == range(task.classes), 1)
+        if task.judges_labels:
             return np.asarray(
                 votes + 1e-9 * each[0] + 0 * each.sum(axis=0)
             )  # Ties go to the first.
@@ -147,27 +141,52 @@ def _hard_vote(members: Members, weights: Floats) -> Combined:
 
 def _learnt(method: Method, members: Members, seed: int) -> Combined:
     """Its own out-of-fold predictions come from weights that were fitted to other rows."""
-    goal, fit = members.goal, fit_greedy if method == "greedy" else fit_stack
-    if goal.metric.predicts == "rank" and not members.are_probabilities:
+    assert members.rows is not None
+    rows, task, fit = members.rows, members.task, fit_greedy if method == "greedy" else fit_stack
+    splits = rows.folds(_FOLDS, seed=seed).splits()
+    surrogate = task.metric.surrogate(rows.targets, task.classes) if method == "stack" else None
+    if surrogate:
+        transform, task = surrogate.transform, Task(surrogate.metric, 0)
+        members = members.mapped(lambda each: np.array(list(map(transform.of_outputs, each))))
+        rows = replace(rows, targets=transform.of_targets(rows.targets))
+    elif task.judges_order and not members.are_probabilities:
         members = members.mapped(_ranked)
         if method == "stack":
             members = members.mapped(lambda ranks: expit(ndtri(ranks)))
-    elif goal.metric.predicts == "label" and method == "stack":
-        members = members.mapped(lambda each: each + _LABEL_DOUBT)
-    held_out, targets, shared = members.out_of_fold, members.targets, members.shared_rows
+    elif task.judges_labels and method == "stack":
+        # A bare label has no logarithm, so it is taken as less than sure.
+        is_bare = (members.test == 0).any(axis=2).all(axis=1)[:, None, None]
+        members = members.mapped(lambda each: each + _LABEL_SMOOTHING * is_bare)
+    held_out, shared = members.out_of_fold, members.shared_rows
     assert held_out is not None
-    assert targets is not None
-    if shared.sum() < _FEWEST_ROWS or not np.ptp(targets[shared]):
+    if shared.sum() < _FEWEST_ROWS or not np.ptp(rows.targets[shared]):
         raise InvalidInputError(
             f"These submissions' out-of-fold predictions share {shared.sum()} training rows. At"
             f" least {_FEWEST_ROWS} are needed, whose targets vary. Use the same folds for all."
         )
-    splits = Rows(pl.DataFrame(), targets, goal).folds(_FOLDS, seed=seed).splits()
 
-    def fit_to(rows: Integers) -> WeightedMean | LinearStack:
-        return fit(held_out[:, rows], targets[rows], goal)
+    def fit_to(some: Integers) -> WeightedMean | LinearStack:
+        return fit(held_out[:, some], rows.targets[some], task, rows.weights_of(some))
 
     combiner = fit_to(np.flatnonzero(shared))
-    return Combined(
-        combiner.combine(members.test), cross_combine(fit_to, held_out, splits), combiner.weights
-    )
+    test = combiner.combine(members.test)
+    out_of_fold = cross_combine(fit_to, held_out, splits)
+    if surrogate:
+        test, out_of_fold = map(surrogate.transform.invert, (test, out_of_fold))
+    return Combined(test, out_of_fold, combiner.weights)
+
+
+def decide(
+    combined: Combined, members: Members, *, fitted: bool, seed: int
+) -> tuple[Floats, Floats | None]:
+    """The decisions for the test rows and the training rows.
+
+    Labels get a `fitted` rule if there are out-of-fold outputs. Values stay as they were combined.
+    """
+    rows, outputs, usual = members.rows, combined.out_of_fold, members.task.metric.usual_rule
+    if rows is None or outputs is None:
+        return usual.decide(combined.test), None
+    if not (fitted and members.task.judges_labels):
+        return usual.decide(combined.test), cross_decide(outputs, rows, [])
+    splits = rows.folds(_FOLDS, seed=seed).splits()
+    return fit_rule(outputs, rows).decide(combined.test), cross_decide(outputs, rows, splits)

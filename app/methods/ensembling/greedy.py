@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.methods.arrays import Floats
-from app.methods.validation.goal import Goal
+from app.methods.task import Task
 
 _PICKS = 20
 
@@ -19,11 +19,13 @@ class WeightedMean:
         return np.tensordot(self.weights, members, 1)
 
 
-def fit_greedy(members: Floats, targets: Floats, goal: Goal) -> WeightedMean:
+def fit_greedy(
+    members: Floats, targets: Floats, task: Task, weights: Floats | None = None
+) -> WeightedMean:
     """Add, again and again, the member that helps the mean most. Keep the best mean on the way."""
     picks, total, best = np.zeros(len(members)), np.zeros(members.shape[1:]), None
     for count in range(1, _PICKS + 1):
-        merits = [goal.merit(targets, (total + member) / count) for member in members]
+        merits = [task.merit(targets, (total + member) / count, weights) for member in members]
         picks[np.argmax(merits)] += 1
         total += members[np.argmax(merits)]
         if best is None or max(merits) > best[0]:

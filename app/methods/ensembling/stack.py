@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from app.methods.arrays import Floats
-from app.methods.validation.goal import Goal
+from app.methods.task import Task
 
 _LEAST_PROBABILITY = 1e-7
 _PULL_ROWS = 1.0
@@ -20,40 +20,48 @@ _LEAST_LONE_WEIGHT = 0.01
 
 @dataclass(frozen=True)
 class LinearStack:
-    goal: Goal
+    task: Task
     weights: Floats
     bias: Floats
 
     def combine(self, members: Floats) -> Floats:
         """From members by rows by classes."""
-        signal: Floats = np.tensordot(self.weights, _signals(members, self.goal), 1) + self.bias
-        return signal if self.goal.is_regression else softmax(signal, axis=1)
+        signal: Floats = np.tensordot(self.weights, _signals(members, self.task), 1) + self.bias
+        return signal if self.task.is_regression else softmax(signal, axis=1)
 
 
-def _signals(members: Floats, goal: Goal) -> Floats:
-    return members if goal.is_regression else np.log(np.maximum(members, _LEAST_PROBABILITY))
+def _signals(members: Floats, task: Task) -> Floats:
+    return members if task.is_regression else np.log(np.maximum(members, _LEAST_PROBABILITY))
 
 
-def fit_stack(members: Floats, targets: Floats, goal: Goal) -> LinearStack:
+def fit_stack(
+    members: Floats, targets: Floats, task: Task, row_weights: Floats | None = None
+) -> LinearStack:
     from scipy.optimize import minimize
 
-    count, signals, ideal = len(members), _signals(members, goal), goal.ideal(targets)
-    centre, scale = (targets.mean(), targets.std() or 1) if goal.is_regression else (0, 1)
+    count, signals, ideal = len(members), _signals(members, task), task.ideal(targets)
+    centre, scale = (targets.mean(), targets.std() or 1) if task.is_regression else (0, 1)
     signals, ideal = (signals - centre) / scale, (ideal - centre) / scale
-    even = np.r_[np.full(count, 1 / count), np.zeros(goal.width)]
+    even = np.r_[np.full(count, 1 / count), np.zeros(task.width)]
     # The pull is in units of the loss, which is small where the members are nearly right.
-    miss = np.abs(signals.mean(axis=0) - ideal).mean() + 1e-9 if goal.is_regression else 1
+    miss = np.abs(signals.mean(axis=0) - ideal).mean() + 1e-9 if task.is_regression else 1
+
+    counts = np.ones((len(targets), 1))
+    if row_weights is not None and row_weights.any():
+        counts = row_weights[:, None] / row_weights.mean()
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         signal = np.tensordot(parameters[:count], signals, 1) + parameters[count:]
-        if not goal.is_regression:
+        if not task.is_regression:
             logs = log_softmax(signal, axis=1)
-            total, slopes = -(logs * ideal).sum(), np.exp(logs) - ideal
-        elif goal.metric.name == "mae":
-            sizes = np.hypot(errors := (signal - ideal) / miss, 0.01)
-            total, slopes = sizes.sum(), errors / sizes / miss
+            losses, slopes = -logs * ideal, np.exp(logs) - ideal
+        elif (quantile := task.metric.quantile) is not None:
+            # This is twice the pinball loss, with its corner rounded off.
+            sizes, tilt = np.hypot(errors := (signal - ideal) / miss, 0.01), 1 - 2 * quantile
+            losses, slopes = sizes + tilt * errors, (errors / sizes + tilt) / miss
         else:
-            total, slopes = np.square(errors := (signal - ideal) / miss).sum() / 2, errors / miss
+            losses, slopes = np.square(errors := (signal - ideal) / miss) / 2, errors / miss
+        total, slopes = (counts * losses).sum(), counts * slopes
         gradient = np.r_[np.tensordot(signals, slopes, 2), slopes.sum(axis=0)]
         pull = parameters - even
         total += _PULL_ROWS * pull @ pull / 2
@@ -61,7 +69,7 @@ def fit_stack(members: Floats, targets: Floats, goal: Goal) -> LinearStack:
 
     bounds = [(_LEAST_LONE_WEIGHT * (count == 1), np.inf)] * count + [
         (-np.inf, np.inf)
-    ] * goal.width
+    ] * task.width
     found = minimize(loss, even, jac=True, method="L-BFGS-B", bounds=bounds).x
     weights = found[:count]
-    return LinearStack(goal, weights, scale * found[count:] + centre * (1 - weights.sum()))
+    return LinearStack(task, weights, scale * found[count:] + centre * (1 - weights.sum()))

@@ -11,7 +11,7 @@ from app.methods.ensembling.combiner import Combiner
 from app.methods.ensembling.network import fit_network_stack
 from app.methods.ensembling.stack import fit_stack
 from app.methods.scoring.log_loss import row_losses
-from app.methods.validation.goal import Goal
+from app.methods.task import Task
 
 Stacker = Literal["linear", "network", "both"]
 
@@ -47,34 +47,34 @@ class Mean:
         return mean
 
 
-def losses(targets: Floats, predictions: Floats, goal: Goal) -> Floats:
+def losses(targets: Floats, predictions: Floats, task: Task) -> Floats:
     """Each row's log loss, or for a value its squared error."""
-    if goal.is_regression:
+    if task.is_regression:
         return np.square(predictions[:, 0] - targets)
     return row_losses(targets, predictions)
 
 
-def linear_loss(members: Floats, targets: Floats, goal: Goal) -> float:
+def linear_loss(members: Floats, targets: Floats, task: Task) -> float:
     if not len(members):
         return float(
-            losses(targets, np.tile(goal.baseline(targets), (len(targets), 1)), goal).mean()
+            losses(targets, np.tile(task.baseline(targets), (len(targets), 1)), task).mean()
         )
-    return float(losses(targets, fit_stack(members, targets, goal).combine(members), goal).mean())
+    return float(losses(targets, fit_stack(members, targets, task).combine(members), task).mean())
 
 
-def contributions(members: Floats, targets: Floats, goal: Goal) -> Floats:
+def contributions(members: Floats, targets: Floats, task: Task) -> Floats:
     """How much higher the linear stacker's loss is without each member."""
-    without = [linear_loss(np.delete(members, at, 0), targets, goal) for at in range(len(members))]
-    whole = linear_loss(members, targets, goal)
+    without = [linear_loss(np.delete(members, at, 0), targets, task) for at in range(len(members))]
+    whole = linear_loss(members, targets, task)
     return np.array([each - whole for each in without])
 
 
-def useful_members(members: Floats, targets: Floats, goal: Goal) -> list[int]:
+def useful_members(members: Floats, targets: Floats, task: Task) -> list[int]:
     """Drop the member that contributes least, until each that is left earns its place."""
-    kept = np.flatnonzero(fit_stack(members, targets, goal).weights > 0).tolist() or [0]
-    unit = 2 * linear_loss(members, targets, goal) if goal.is_regression else 1
+    kept = np.flatnonzero(fit_stack(members, targets, task).weights > 0).tolist() or [0]
+    unit = 2 * linear_loss(members, targets, task) if task.is_regression else 1
     while len(kept) > 1:
-        gains = contributions(members[kept], targets, goal)
+        gains = contributions(members[kept], targets, task)
         if gains.min() * len(targets) > _LEAST_GAIN * unit:
             break
         del kept[gains.argmin()]
@@ -90,9 +90,9 @@ class Stacking:
     in_time_order: bool
     seed: int
 
-    def fit(self, members: Floats, targets: Floats, goal: Goal) -> Stacked:
+    def fit(self, members: Floats, targets: Floats, task: Task) -> Stacked:
         """The rows come earliest first, or else shuffled."""
-        kept = useful_members(members, targets, goal) if self.prune else list(range(len(members)))
+        kept = useful_members(members, targets, task) if self.prune else list(range(len(members)))
         members, tuning = members[kept], list[dict[str, object]]()
         edge = round((1 - _TRIAL_SHARE) * len(targets))
 
@@ -102,7 +102,7 @@ class Stacking:
             if stacker == "both":
                 return Mean([fitted("linear", window, end), fitted("network", window, end)])
             if stacker == "linear":
-                return fit_stack(members[:, rows], targets[rows], goal)
+                return fit_stack(members[:, rows], targets[rows], task)
             return fit_network_stack(
                 members[:, rows],
                 targets[rows],
@@ -114,11 +114,11 @@ class Stacking:
         @cache
         def trial(stacker: Stacker, window: float) -> Floats:
             predictions = fitted(stacker, window, edge).combine(members[:, edge:])
-            found = losses(targets[edge:], predictions, goal)
+            found = losses(targets[edge:], predictions, task)
             tuning.append({"stacker": stacker, "window": window, "loss": float(found.mean())})
             return found
 
-        stackers = self._stackers(len(targets), goal)
+        stackers = self._stackers(len(targets), task)
         stacker, window = stackers[0], _WINDOWS[0]
         if self.in_time_order and (
             windows := [each for each in _WINDOWS if each * edge >= _FEWEST_ROWS]
@@ -126,14 +126,14 @@ class Stacking:
             window = windows[_clear_winner([trial(stacker, each) for each in windows])]
         if len(stackers) > 1:
             stacker = stackers[_clear_winner([trial(each, window) for each in stackers])]
-        shares = goal.baseline(targets[round((1 - window) * len(targets)) :])
+        shares = task.baseline(targets[round((1 - window) * len(targets)) :])
         return Stacked(kept, fitted(stacker, window, len(targets)), stacker, window, shares, tuning)
 
-    def _stackers(self, rows: int, goal: Goal) -> list[Stacker]:
+    def _stackers(self, rows: int, task: Task) -> list[Stacker]:
         """The favourite first."""
         if self.stacker != "auto":
             return [self.stacker]
-        if goal.is_regression or rows < _ROWS_FOR_A_NETWORK:
+        if task.is_regression or rows < _ROWS_FOR_A_NETWORK:
             return ["linear"]
         return ["both", "linear", "network"]
 

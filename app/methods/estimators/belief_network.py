@@ -18,7 +18,7 @@ Layer = tuple[Singles, Singles]
 _EPOCHS, _SOFTMAX_EPOCHS, _WHOLE_EPOCHS = 38, 5, 3
 _BATCH, _LINE_SEARCHES = 10_000, 3
 
-_WATCH_ONE_IN, _PATIENCE = 10, 4
+_VALIDATE_ONE_IN, _PATIENCE = 10, 4
 
 
 @dataclass(frozen=True)
@@ -113,11 +113,13 @@ def fit_belief_network(
 ) -> Network | Pretrained:
     random = np.random.default_rng(seed)
     ideal = np.equal.outer(targets, np.arange(classes)).astype(np.float32)
-    watched = np.zeros(len(targets), dtype=bool)
+    validation_rows = np.zeros(len(targets), dtype=bool)
     if shape.stop_early:
-        watched[random.permutation(len(targets))[::_WATCH_ONE_IN]] = True
-    watch = (csr_array(present[watched]), ideal[watched]) if shape.stop_early else None
-    present, ideal = csr_array(present[~watched]), ideal[~watched]
+        validation_rows[random.permutation(len(targets))[::_VALIDATE_ONE_IN]] = True
+    validation_set = (
+        (csr_array(present[validation_rows]), ideal[validation_rows]) if shape.stop_early else None
+    )
+    present, ideal = csr_array(present[~validation_rows]), ideal[~validation_rows]
 
     first, *others, tuning = steps(
         progress, [2] + [1] * (len(shape.hidden) - 1) + [6 * shape.fine_tune]
@@ -142,7 +144,9 @@ def fit_belief_network(
     for _ in range(_SOFTMAX_EPOCHS):
         output = _epoch(output, top, ideal, _BATCH, random)
     del top
-    return _fine_tuned(Network(layers + output.layers), present, ideal, watch, random, tuning)
+    return _fine_tuned(
+        Network(layers + output.layers), present, ideal, validation_set, random, tuning
+    )
 
 
 def _epoch(
@@ -157,7 +161,7 @@ def _fine_tuned(
     network: Network,
     present: csr_array,
     ideal: Singles,
-    watch: tuple[csr_array, Singles] | None,
+    validation_set: tuple[csr_array, Singles] | None,
     random: np.random.Generator,
     progress: Progress,
 ) -> Network:
@@ -166,7 +170,7 @@ def _fine_tuned(
         size = len(ideal) if epoch >= _EPOCHS - _WHOLE_EPOCHS else _BATCH
         network = _epoch(network, present, ideal, size, random)
         progress((epoch + 1) / _EPOCHS)
-        loss = network.loss_and_gradient(*watch)[0] if watch else -epoch
+        loss = network.loss_and_gradient(*validation_set)[0] if validation_set else -epoch
         if loss < best_loss:
             best, best_loss, best_epoch = network, loss, epoch
         elif epoch - best_epoch >= _PATIENCE:

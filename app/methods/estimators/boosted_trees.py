@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from app.methods.arrays import Floats, Singles
-from app.methods.validation.goal import Goal
+from app.methods.task import Task
+from app.methods.validation.rows import Rows
 
 _PATIENCE = 40
 _NEARLY_BEST = 0.02
 
 
 @dataclass(frozen=True)
-class Boost:
+class BoostingParameters:
     learning_rate: float
     leaves: int
     rounds: int
@@ -23,18 +24,18 @@ class Boost:
 @dataclass(frozen=True)
 class BoostedTrees:
     model: Any
-    goal: Goal
+    task: Task
     baseline: Floats
     scale: float
     """Values are fitted in units of their deviation, since the gradients are single precision."""
 
     def predict(self, matrix: Singles) -> Floats:
-        if self.goal.is_regression:
+        if self.task.is_regression:
             values: Floats = self.baseline + self.scale * self.model.predict(matrix)[:, None]
             return values
-        shares = np.zeros((len(matrix), self.goal.classes))
+        shares = np.zeros((len(matrix), self.task.classes))
         shares[:, self.model.classes_.astype(np.intp)] = self.model.predict_proba(matrix)
-        unseen = ~np.isin(np.arange(self.goal.classes), self.model.classes_) * self.baseline
+        unseen = ~np.isin(np.arange(self.task.classes), self.model.classes_) * self.baseline
         mixed: Floats = shares * (1 - unseen.sum()) + unseen
         return mixed
 
@@ -60,15 +61,15 @@ class BoostedTrees:
 
 def boost_trees(
     matrix: Singles,
-    targets: Floats,
-    goal: Goal,
-    boost: Boost,
+    rows: Rows,
+    boost: BoostingParameters,
     seed: int,
-    watched: tuple[Singles, Floats] | None = None,
+    validation_set: tuple[Singles, Rows] | None = None,
 ) -> BoostedTrees:
-    """It stops early once the loss on the `watched` rows no longer falls."""
+    """Fit the trees. With a validation set, stop early once its loss no longer falls."""
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+    targets, task = rows.targets, rows.task
     settings = {
         "learning_rate": boost.learning_rate,
         "max_iter": boost.rounds,
@@ -76,20 +77,31 @@ def boost_trees(
         "max_features": boost.feature_share,
         "min_samples_leaf": int(np.clip(len(targets) // 50, 2, 20)),
         "l2_regularization": 1.0,
-        "early_stopping": watched is not None,
+        "early_stopping": validation_set is not None,
         "n_iter_no_change": _PATIENCE,
         "random_state": seed % 2**32,
     }
-    baseline, centre, scale = goal.baseline(targets), 0.0, 1.0
-    if goal.is_regression:
-        loss = "absolute_error" if goal.metric.name == "mae" else "squared_error"
-        model = HistGradientBoostingRegressor(loss=loss, **settings)
+    baseline, centre, scale = task.baseline(targets), 0.0, 1.0
+    if task.is_regression:
+        quantile = task.metric.quantile
+        loss = {None: "squared_error", 0.5: "absolute_error"}.get(quantile, "quantile")
+        model = HistGradientBoostingRegressor(loss=loss, quantile=quantile, **settings)
         centre, scale = baseline[0], float(targets.std()) or 1.0
     else:
         model = HistGradientBoostingClassifier(**settings)
-    watching = {}
-    if watched:
-        seen = np.isin(watched[1], targets) | goal.is_regression
-        watching = {"X_val": watched[0][seen], "y_val": (watched[1][seen] - centre) / scale}
-    model.fit(matrix, (targets - centre) / scale, **watching)
-    return BoostedTrees(model, goal, baseline, scale)
+    stopping = {}
+    if validation_set:
+        held_out_matrix, held_out = validation_set
+        seen = np.flatnonzero(np.isin(held_out.targets, targets) | task.is_regression)
+        stopping = {
+            "X_val": held_out_matrix[seen],
+            "y_val": (held_out.targets[seen] - centre) / scale,
+            "sample_weight_val": _relative(held_out.weights_of(seen)),
+        }
+    model.fit(matrix, (targets - centre) / scale, _relative(rows.weights), **stopping)
+    return BoostedTrees(model, task, baseline, scale)
+
+
+def _relative(weights: Floats | None) -> Floats | None:
+    """Weights with a mean of 1, so that their unit does not change the regularisation."""
+    return weights / weights.mean() if weights is not None and weights.any() else None

@@ -57,7 +57,7 @@ class Search:
     rows: Rows
 
     def fit(self, problems: Problems) -> Reals:
-        binary = not self.rows.goal.is_regression
+        binary = not self.rows.task.is_regression
         return fit_elastic_nets(self.matrix, self.rows.targets, problems, binary=binary)
 
     def signals(self, coefficients: Reals) -> Reals:
@@ -66,10 +66,10 @@ class Search:
 
     def merits(self, signals: Reals, left_out: Mask) -> Floats:
         """AUC, or else the loss that is fitted with its sign turned."""
-        goal, targets = self.rows.goal, self.rows.targets
-        if goal.metric.predicts == "rank":
+        task, targets = self.rows.task, self.rows.targets
+        if task.judges_order:
             return row_aucs(signals, left_out & (targets == 1), left_out & (targets == 0))
-        if goal.is_regression:
+        if task.is_regression:
             losses = np.square(signals - targets)
         else:
             losses = np.logaddexp(0, signals * (1 - 2 * targets).astype(signals.dtype))
@@ -77,7 +77,7 @@ class Search:
 
     def measures(self, signals: Reals, left_out: Mask) -> dict[str, Floats]:
         found = {"merit": self.merits(signals, left_out)}
-        if self.rows.goal.is_regression:
+        if self.rows.task.is_regression:
             return found
         positives, negatives = (left_out & (self.rows.targets == label) for label in (1, 0))
         return found | {

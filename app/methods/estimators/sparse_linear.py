@@ -10,7 +10,7 @@ from scipy.special import log_expit, softmax
 
 from app.methods.arrays import Floats, Mask, Singles
 from app.methods.effort import in_parallel
-from app.methods.validation.goal import Goal
+from app.methods.task import Task
 
 Loss = Literal["logistic", "hinge"]
 
@@ -21,7 +21,7 @@ _MARGIN_ODDS = 3.0
 
 @dataclass(frozen=True)
 class SparseLinear:
-    goal: Goal
+    task: Task
     loss: Loss
     weights: Singles
     """Features by classes."""
@@ -29,7 +29,7 @@ class SparseLinear:
 
     def predict(self, matrix: csr_array) -> Floats:
         signal: Floats = matrix @ self.weights + self.bias
-        if self.goal.is_regression:
+        if self.task.is_regression:
             return signal
         return softmax(
             log_expit(signal) if self.loss == "logistic" else _MARGIN_ODDS * signal, axis=1
@@ -39,7 +39,7 @@ class SparseLinear:
 def fit_liblinear(
     matrix: csr_array,
     targets: Floats,
-    goal: Goal,
+    task: Task,
     loss: Loss,
     cost: float,
     *,
@@ -58,7 +58,7 @@ def fit_liblinear(
 
     def one(wanted: Floats) -> Floats:
         model: Any
-        if goal.is_regression:
+        if task.is_regression:
             centre, scale = wanted.mean(), wanted.std() or 1
             model = LinearSVR(loss="squared_epsilon_insensitive", **settings)
             model.fit(matrix, (wanted - centre) / scale)
@@ -83,12 +83,12 @@ def fit_liblinear(
         )
         return np.append(model.coef_ * odds, model.intercept_)
 
-    ideal = goal.ideal(targets).T
-    if goal.classes == 2:
+    ideal = task.ideal(targets).T
+    if task.classes == 2:
         found = np.outer(one(ideal[1]), [-1, 1])
     else:
         found = np.column_stack(in_parallel(one, list(ideal)))
-    return SparseLinear(goal, loss, found[:-1].astype(np.float32), found[-1])
+    return SparseLinear(task, loss, found[:-1].astype(np.float32), found[-1])
 
 
 def _log_odds(matrix: csr_array, positive: Mask) -> Floats:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, hstack
 
 from app.methods.arrays import Floats
 from app.methods.estimators.sparse_linear import SparseLinear
-from app.methods.validation.goal import Goal
+from app.methods.task import Task
 
 _PASSES = 3
 _ROWS_AT_ONCE = 5000
@@ -40,9 +40,9 @@ def train_wabbit(present: csr_array, targets: Floats, classes: int, seed: int) -
     return wabbit
 
 
-def fit_wabbit(present: csr_array, targets: Floats, goal: Goal, seed: int) -> SparseLinear:
+def fit_wabbit(present: csr_array, targets: Floats, task: Task, seed: int) -> SparseLinear:
     """Its weights are read out, so that predicting needs no Vowpal Wabbit."""
-    features, classes = present.shape[1], goal.classes
+    features, classes = present.shape[1], task.classes
     wabbit = train_wabbit(with_constant(present), targets, classes, seed)
     width = 1 << (classes - 1).bit_length()
     found = np.array(
@@ -52,7 +52,7 @@ def fit_wabbit(present: csr_array, targets: Floats, goal: Goal, seed: int) -> Sp
         ]
     )
     wabbit.finish()
-    return SparseLinear(goal, "logistic", found[:-1].astype(np.float32), found[-1])
+    return SparseLinear(task, "logistic", found[:-1].astype(np.float32), found[-1])
 
 
 def with_constant(present: csr_array) -> csr_array:

@@ -132,9 +132,9 @@ class TargetMeans:
 
 def _outputs(rows: Rows) -> Floats:
     """The target as standardised columns: one, or one for each of the commonest classes."""
-    ideal = rows.goal.ideal(rows.targets)
+    ideal = rows.task.ideal(rows.targets)
     commonest = np.argsort(-ideal.sum(axis=0), kind="stable")[:_MOST_CLASSES]
-    ideal = ideal[:, commonest] if rows.goal.classes > 2 else ideal[:, -1:]
+    ideal = ideal[:, commonest] if rows.task.classes > 2 else ideal[:, -1:]
     outputs: Floats = (ideal - ideal.mean(axis=0)) / (ideal.std(axis=0) + 1e-300)
     return outputs
 
@@ -154,12 +154,12 @@ def value_groups(rows: Rows, levels: Levels, most_groups: int) -> Lookup:
     Within a sub-feature the values are numbered in order of their mean target. For two classes
     or a value, a tree's best cut in that order is the best of all subsets (Breiman, 1984).
     """
-    codes, ideal = levels.codes(rows.features)[0], rows.goal.ideal(rows.targets)
+    codes, ideal = levels.codes(rows.features)[0], rows.task.ideal(rows.targets)
     counts = np.bincount(codes, minlength=len(levels) + 2).astype(np.float64)
     sums = np.array([np.bincount(codes, column, len(counts)) for column in ideal.T], np.float64).T
     gains = (
         _variance_gains(counts, sums)
-        if rows.goal.is_regression
+        if rows.task.is_regression
         else information_gains(sums, sums.sum(axis=0))
     )
     gains[len(levels)] = -np.inf  # The merged rare values are the others of every group.

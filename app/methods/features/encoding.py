@@ -146,7 +146,7 @@ class Inliers:
     @classmethod
     def learn(cls, rows: Rows, columns: list[str]) -> Self:
         # A row whose target is far out too is truly extreme, and only its features can explain it.
-        trusted = far_out(rows.targets) if rows.goal.is_regression else None
+        trusted = far_out(rows.targets) if rows.task.is_regression else None
         numbers = Numbers.learn(rows.features, columns, trusted)
         far = numbers.scale.far_out(as_floats(rows.features, columns))
         return cls(numbers, np.flatnonzero(far.sum(axis=0) >= RARE))

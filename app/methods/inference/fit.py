@@ -14,7 +14,7 @@ from app.methods.inference.gaussian import Observations
 from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE
 from app.methods.inference.measurements import Gauge
 from app.methods.inference.posterior import Posterior, whitener
-from app.methods.inference.problem import Problem, Scores
+from app.methods.inference.problem import InferenceData, Scores
 from app.methods.inference.propagation import Propagation
 
 _FIRST_SWEEPS = 3
@@ -23,7 +23,7 @@ _SWEEPS = 5
 
 
 def fit_posterior(
-    problem: Problem,
+    problem: InferenceData,
     scores: Scores,
     *,
     train_weight: float | None = None,
@@ -36,7 +36,7 @@ def fit_posterior(
     )
 
 
-def _powers(problem: Problem, train_weight: float | None) -> tuple[float, float]:
+def _powers(problem: InferenceData, train_weight: float | None) -> tuple[float, float]:
     """The training rows' and the scores' powers. Whichever side is over its weight is weakened."""
     if train_weight is None or train_weight == 1:
         return 1, 1
@@ -45,7 +45,7 @@ def _powers(problem: Problem, train_weight: float | None) -> tuple[float, float]
 
 
 def _fit(
-    problem: Problem,
+    problem: InferenceData,
     scores: Scores,
     gauge: Gauge,
     trusted: Mask,

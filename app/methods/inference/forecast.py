@@ -8,7 +8,6 @@ from app.methods.arrays import Floats
 from app.methods.inference.measurements import Gauge, Measurements
 from app.methods.inference.posterior import Posterior
 from app.methods.inference.problem import Files
-from app.methods.scoring import METRICS
 
 _DEVIATIONS_FOR_90_PERCENT = 1.645
 _LARGEST_LOG_WEIGHT = 5
@@ -87,7 +86,7 @@ def _intervals(
     reach = _DEVIATIONS_FOR_90_PERCENT * np.sqrt(
         posterior.gaussian.row_variances(slopes) + own_noise
     )
-    highest = METRICS[problem.metric].maximum
+    limits = problem.metric.lowest, problem.metric.highest
     return Intervals(
-        *(np.clip(problem.shown(centre + side * reach), 0, highest) for side in (0, -1, 1))
+        *(np.clip(problem.shown(centre + side * reach), *limits) for side in (0, -1, 1))
     )

@@ -50,8 +50,8 @@ class LabelModel(ABC):
         return felt
 
     @abstractmethod
-    def belief(self, signal: Floats, doubt: float) -> Belief:
-        """`doubt` is the signal's posterior variance, averaged over the rows."""
+    def belief(self, signal: Floats, signal_variance: float) -> Belief:
+        """`signal_variance` is the signal's posterior variance, averaged over the rows."""
 
     @abstractmethod
     def factors(self) -> tuple[Floats, Floats]:
@@ -85,8 +85,8 @@ class Threshold(LabelModel):
         """A label cannot be more than certain, so a long tail must not set the scale."""
         return super().felt(np.clip(signal - self.intercept, -_FAR, _FAR))
 
-    def belief(self, signal: Floats, doubt: float) -> Belief:
-        unexplained = self.noise + doubt
+    def belief(self, signal: Floats, signal_variance: float) -> Belief:
+        unexplained = self.noise + signal_variance
         scale = np.sqrt(unexplained)
         standard = signal / scale
         mean = np.clip(ndtr(standard), _TINY, 1 - _TINY)
@@ -139,11 +139,11 @@ class Additive(LabelModel):
         self._targets = targets
         self._total: float | None = None
 
-    def belief(self, signal: Floats, doubt: float) -> Belief:
-        ones, unexplained = np.ones(len(signal)), self.noise + doubt
+    def belief(self, signal: Floats, signal_variance: float) -> Belief:
+        ones, unexplained = np.ones(len(signal)), self.noise + signal_variance
         if self._total is not None:
             unexplained = max(self._total - signal.var(), unexplained / 10)
-        drift = 2 * (unexplained + doubt) * np.sqrt(2 / len(self._targets))
+        drift = 2 * (unexplained + signal_variance) * np.sqrt(2 / len(self._targets))
         return Belief(
             signal,
             unexplained,

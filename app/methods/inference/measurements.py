@@ -7,7 +7,7 @@ from scipy.special import logit, ndtri
 
 from app.methods.arrays import Floats, Singles
 from app.methods.inference.labels import Belief
-from app.methods.inference.problem import Files, Problem
+from app.methods.inference.problem import Files, InferenceData
 from app.methods.scoring.auc import centred_ranks
 
 # The covariance is itself an estimate, so no combination of files is taken as free of noise.
@@ -74,7 +74,7 @@ class Measurements:
 class Gauge:
     """Some files, ready to be measured against any belief."""
 
-    def __init__(self, problem: Problem, files: Files) -> None:
+    def __init__(self, problem: InferenceData, files: Files) -> None:
         self._problem, self.reading = problem, problem.reading(files)
         self.nonlinear_shares = np.zeros(len(files))
         if any(files.foreign):
@@ -118,7 +118,7 @@ class Gauge:
         return hidden
 
 
-def _nonlinear_share(problem: Problem, file: Floats) -> float:
+def _nonlinear_share(problem: InferenceData, file: Floats) -> float:
     """A linear model's file may have passed through a link, so the kindest view of it counts."""
     if not np.ptp(file):
         return 0.0

@@ -15,7 +15,7 @@ from app.methods.arrays import Floats, Integers, Singles
 from app.methods.inference.gaussian import Gaussian, Observations
 from app.methods.inference.measurements import Gauge, Measurements
 from app.methods.inference.posterior import Posterior, whitener
-from app.methods.inference.problem import READINGS, Files
+from app.methods.inference.problem import Files
 
 _MOST_FEATURES = 400
 _STEP, _LARGEST_STEP = 0.4, 4.0
@@ -29,7 +29,7 @@ _GAIN_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProbePlan:
     files: list[Floats]
     gains: list[float]
     """The improvement in private score that each is expected to bring, after those before it."""
@@ -47,7 +47,7 @@ class _Outlook:
     gaussian: Gaussian
 
 
-def plan_probes(posterior: Posterior, pending: Files, count: int, seed: int) -> Plan:
+def plan_probes(posterior: Posterior, pending: Files, count: int, seed: int) -> ProbePlan:
     problem, belief = posterior.problem, posterior.belief
     outlook = _outlook(posterior, pending)
     information = belief.slope**2 / belief.variance
@@ -69,7 +69,7 @@ def plan_probes(posterior: Posterior, pending: Files, count: int, seed: int) -> 
     *gains, remaining = np.abs(
         np.diff([_best_score(posterior, total) for total in totals])
     ).tolist()
-    return Plan([files[index] for index in chosen], gains, remaining)
+    return ProbePlan([files[index] for index in chosen], gains, remaining)
 
 
 def _outlook(posterior: Posterior, pending: Files) -> _Outlook:
@@ -90,7 +90,7 @@ def _what_counts(posterior: Posterior, changes: Singles, weights: Singles) -> tu
     """The covariance of changes to the signal (rows by changes), and the part that can score."""
     changes = changes * weights[:, None]
     covariance = (changes.T @ changes).astype(np.float64)
-    if posterior.problem.metric != "auc":
+    if posterior.problem.evidence.measure != "auc":
         return covariance, covariance
     # Shifting or stretching the signal changes no rank.
     idle = np.linalg.qr(np.c_[weights, weights * posterior.belief.signal])[0].astype(np.float32)
@@ -113,7 +113,7 @@ def _directions(
     test = problem.test if size == len(variances) else problem.test[:, chosen]
     picks = np.zeros((len(variances), size))
     picks[chosen, np.arange(size)] = 1
-    doubt = outlook.gaussian.times(picks)[chosen]
+    covariance = outlook.gaussian.times(picks)[chosen]
 
     covariance, stakes = _what_counts(posterior, test, weights)
     everything = problem.public_rows * np.mean(belief.slope**2 / belief.variance) * covariance
@@ -122,10 +122,12 @@ def _directions(
         everything - outlook.rows[:, chosen].T @ outlook.rows[:, chosen]
     )
     left = (vectors * np.maximum(values, 0)) @ vectors.T
-    learnable = np.sum(stakes * (doubt - np.linalg.solve(np.eye(size) + doubt @ left, doubt)))
+    learnable = np.sum(
+        stakes * (covariance - np.linalg.solve(np.eye(size) + covariance @ left, covariance))
+    )
 
-    evening = (doubt.diagonal() / np.median(doubt.diagonal())) ** (-_EVENING / 2)
-    response = left @ (doubt * np.outer(evening, evening))
+    evening = (covariance.diagonal() / np.median(covariance.diagonal())) ** (-_EVENING / 2)
+    response = left @ (covariance * np.outer(evening, evening))
     ridge = _RIDGE * (everything + 1e-3 * everything.diagonal().max() * np.eye(size))
     top = min(_DIRECTIONS_MIXED * count, size - 1)
     _, best = eigh(
@@ -180,12 +182,12 @@ def _choose(
 
 def _best_score(posterior: Posterior, explained: float) -> float:
     """The score of the best file, once so much more of the signal's variance is known."""
-    problem, doubt = posterior.problem, posterior.propagation.doubt()
+    problem, variance = posterior.problem, posterior.propagation.signal_variance()
     signal = posterior.belief.signal[:: max(len(problem.test) // _GAIN_ROWS, 1)]
-    explained = min(explained, doubt)
+    explained = min(explained, variance)
     spread = np.r_[signal - np.sqrt(explained), signal + np.sqrt(explained)]
-    belief = posterior.propagation.labels.belief(spread, doubt - explained)
-    reading = READINGS[problem.metric]
+    belief = posterior.propagation.labels.belief(spread, variance - explained)
+    reading = problem.reading_type
     return float(
         problem.shown(reading([reading.file(belief)], 1, len(spread)).expand(belief).expected)[0]
     )

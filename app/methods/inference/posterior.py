@@ -8,7 +8,7 @@ from app.methods.arrays import Floats, Mask
 from app.methods.inference.gaussian import Gaussian, Observations, inverse_root
 from app.methods.inference.labels import Belief
 from app.methods.inference.measurements import Gauge, Measurements
-from app.methods.inference.problem import Problem
+from app.methods.inference.problem import InferenceData
 from app.methods.inference.propagation import Propagation
 
 
@@ -21,7 +21,7 @@ def whitener(noise: Floats, trusted: Mask) -> Floats:
 
 @dataclass(frozen=True)
 class Posterior:
-    problem: Problem
+    problem: InferenceData
     propagation: Propagation
     expanded_at: Floats
     """The coefficients about which the scores were expanded."""

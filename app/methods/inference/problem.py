@@ -10,11 +10,12 @@ from app.methods.arrays import Floats, Singles
 from app.methods.inference.gaussian import inverse_root
 from app.methods.inference.labels import Additive, Belief, LabelModel, Threshold
 from app.methods.inference.readings import AucReading, LogLossReading, Reading, SquaredErrorReading
+from app.methods.scoring.metric import Evidence, Metric
 
 READINGS: dict[str, type[Reading]] = {
     "auc": AucReading,
     "log_loss": LogLossReading,
-    "rmse": SquaredErrorReading,
+    "squared_error": SquaredErrorReading,
 }
 
 
@@ -44,10 +45,10 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Problem:
+class InferenceData:
     """Both matrices are standardised, and end with a column of ones."""
 
-    metric: str
+    metric: Metric
     train: Floats
     targets: Floats
     test: Singles
@@ -56,8 +57,17 @@ class Problem:
     """The step between the scores that the board can show."""
 
     @property
+    def evidence(self) -> Evidence:
+        assert self.metric.evidence is not None
+        return self.metric.evidence
+
+    @property
+    def reading_type(self) -> type[Reading]:
+        return READINGS[self.evidence.measure]
+
+    @property
     def is_regression(self) -> bool:
-        return self.metric == "rmse"
+        return self.metric.task_type == "regression"
 
     @cached_property
     def centre(self) -> float:
@@ -76,10 +86,10 @@ class Problem:
         scaled = files.load()
         if self.is_regression:
             scaled = ((file - self.centre) / self.scale for file in scaled)
-        return READINGS[self.metric](scaled, len(files), len(self.test))
+        return self.reading_type(scaled, len(files), len(self.test))
 
     def file(self, belief: Belief, nudge: Floats | float = 0) -> Floats:
-        return self.centre + self.scale * READINGS[self.metric].file(belief, nudge)
+        return self.centre + self.scale * self.reading_type.file(belief, nudge)
 
     def nonlinear_part(self, rows: Singles) -> Singles:
         """What is left of each row after the best linear fit on the test features."""
@@ -94,10 +104,10 @@ class Problem:
 
     def measured(self, scores: Floats) -> Floats:
         """From the board's scale to the readings'."""
-        return np.square(scores / self.scale) if self.is_regression else scores
+        return np.asarray(self.evidence.to_measure(scores) / self.scale**2)
 
     def shown(self, measured: Floats) -> Floats:
-        return self.scale * np.sqrt(np.maximum(measured, 0)) if self.is_regression else measured
+        return np.asarray(self.evidence.from_measure(measured * self.scale**2))
 
     def rounding_variance(self, scores: Floats, widths: Floats | float) -> Floats:
         return (

@@ -57,7 +57,7 @@ class Propagation:
         self.labels.learn(
             self._train @ gaussian.mean,
             gaussian.row_variances(self._train),
-            float(self.labels.felt(self.signal()).var()) + self.doubt(),
+            float(self.labels.felt(self.signal()).var()) + self.signal_variance(),
             self._power,
         )
         self._from_train = self._train_observations()
@@ -78,13 +78,13 @@ class Propagation:
     def signal(self) -> Floats:
         return (self._test @ self.gaussian.mean.astype(np.float32)).astype(np.float64)
 
-    def doubt(self) -> float:
+    def signal_variance(self) -> float:
         """A usual row's. One with rare values can have thousands of times more."""
-        doubts = self.gaussian.row_variances(self._sample)
-        return float(np.minimum(doubts, _UNUSUAL * np.median(doubts)).mean())
+        variances = self.gaussian.row_variances(self._sample)
+        return float(np.minimum(variances, _UNUSUAL * np.median(variances)).mean())
 
     def belief(self) -> Belief:
-        return self.labels.belief(self.signal(), self.doubt())
+        return self.labels.belief(self.signal(), self.signal_variance())
 
     def _train_observations(self) -> Observations:
         precision, values = self.labels.factors()

@@ -109,7 +109,7 @@ def world_like(knowledge: Knowledge, seed: int) -> dict[str, object]:
 
     With feature probes under AUC it is the calibrated one; otherwise a draw from the posterior.
     """
-    if knowledge.metric == "auc" and knowledge.evidence.probed.any():
+    if knowledge.is_of_aucs and knowledge.evidence.probed.any():
         return calibrate(knowledge, seed, lambda _: None).world.model_dump()
     problem = knowledge.problem
     propagation = fit_posterior(problem, knowledge.scores).propagation
@@ -122,7 +122,10 @@ def world_like(knowledge: Knowledge, seed: int) -> dict[str, object]:
         "active_features": len(weights),
         "weights": weights.tolist(),
         "noise": min(
-            np.sqrt(propagation.labels.noise / (propagation.signal().var() + propagation.doubt())),
+            np.sqrt(
+                propagation.labels.noise
+                / (propagation.signal().var() + propagation.signal_variance())
+            ),
             1000,
         ),
         "positive_share": 0.5 if problem.is_regression else problem.targets.mean(),
@@ -166,7 +169,7 @@ def _observed(knowledge: Knowledge) -> dict[str, float]:
             theirs = None if scored.feature else _ranks(file)
             for name, ours in ranks.items():
                 if theirs is not None and ours @ theirs > _SAME_FILE:
-                    statistics[f"{name}_public"] = scored.score
+                    statistics[f"{name}_public"] = knowledge.measure(scored)
     return statistics
 
 

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from app.methods.inference.design import Dataset
-from app.methods.inference.problem import Files, Problem, Scores
+from app.methods.inference.problem import Files, InferenceData, Scores
 from app.methods.probing.evidence import Evidence
 from app.methods.scoring.display import score_interval
+from app.methods.scoring.metric import Metric
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Knowledge:
-    metric: str
+    metric: Metric
     dataset: Dataset
     public_rows: float
     score_decimals: int
@@ -30,17 +31,26 @@ class Knowledge:
     files: Files
     """The scored files, in the same order."""
 
+    @property
+    def is_of_aucs(self) -> bool:
+        return self.metric.evidence is not None and self.metric.evidence.measure == "auc"
+
+    def measure(self, scored: Scored) -> float:
+        """A score as what it measures, such as the AUC behind a Gini coefficient."""
+        assert self.metric.evidence is not None
+        return float(self.metric.evidence.to_measure(scored.score))
+
     @cached_property
     def evidence(self) -> Evidence:
         """What the published blends use: each feature's AUCs."""
-        by_feature = {each.feature: each.score for each in self.scored}
+        by_feature = {each.feature: self.measure(each) for each in self.scored}
         public_auc = np.array([by_feature.get(name, np.nan) for name in self.dataset.names])
         return Evidence(self.dataset.features, self.dataset.targets, public_auc, self.public_rows)
 
     @cached_property
-    def problem(self) -> Problem:
+    def problem(self) -> InferenceData:
         design, width = self.dataset.design, 10.0**-self.score_decimals
-        return Problem(
+        return InferenceData(
             self.metric, design.train, self.dataset.targets, design.test, self.public_rows, width
         )
 

@@ -27,10 +27,10 @@ class ProbeScale:
     @classmethod
     def under(cls, metric: Metric, targets: Floats) -> "ProbeScale | None":
         """None under AUC, where the column itself will do."""
-        if metric.predicts == "rank":
+        if metric.task_type == "scores":
             return None
         mean = float(targets.mean())
-        if metric.predicts == "probability":
+        if metric.task_type == "probabilities":
             logit = float(np.log(mean / (1 - mean)))
             return cls(logit, _LOGIT_STEP, is_logit=True, far_out_as_gaps=True)
         step = _VALUE_STEP * (float(targets.std()) or 1)

@@ -14,9 +14,10 @@ from app.methods.probing.blends.method import BlendMethod
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.methods.probing.probe_files import ProbeScale, feature_probe
 from app.methods.probing.promise import by_promise
-from app.methods.scoring import METRICS
 from app.methods.scoring.display import Rounding, shown_score
+from app.methods.scoring.evaluation import Evaluation
 from app.methods.scoring.ladder import climbs
+from app.methods.scoring.metric import Metric
 
 Strategy = Literal["planned", "feature"]
 
@@ -30,7 +31,7 @@ class Truth:
 
 @dataclass(frozen=True)
 class BoardRules:
-    metric: str
+    metric: Metric
     decimals: int
     rounding: Rounding
     ladder: bool = False
@@ -53,7 +54,7 @@ class Rehearsal:
 
     def __init__(self, dataset: Dataset, truth: Truth, rules: BoardRules) -> None:
         self._dataset, self._truth, self._rules = dataset, truth, rules
-        self._metric = METRICS[rules.metric]
+        self._metric = rules.metric
         self._scored: list[Scored] = []
         self._files: list[Floats] = []
         self._held_back: list[Floats] = []
@@ -82,16 +83,13 @@ class Rehearsal:
     def submit(self, file: Floats, feature: str | None = None) -> None:
         rules, rows = self._rules, self._truth.public
         targets = self._truth.targets[rows]
-        if (
-            rules.ladder
-            and self._files
-            and not climbs(
-                self._metric, targets, file[rows], self._files[-1][rows], rules.ladder_step
-            )
-        ):
+        new, *best = (
+            Evaluation(self._metric, [(targets, each[rows])]) for each in (file, *self._files[-1:])
+        )
+        if rules.ladder and best and not climbs(new, best[0], rules.ladder_step):
             self._held_back.append(file)
             return
-        shown = shown_score(self._metric.score(targets, file[rows]), rules.decimals, rules.rounding)
+        shown = shown_score(new.score(), rules.decimals, rules.rounding)
         self._scored.append(Scored(shown, rules.decimals, rules.rounding, feature))
         self._files.append(file)
 

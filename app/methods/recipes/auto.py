@@ -13,20 +13,28 @@ from app.methods.effort import steps
 from app.methods.ensembling.combiner import cross_combine
 from app.methods.ensembling.greedy import WeightedMean, fit_greedy
 from app.methods.recipes.options import TakesEvents
-from app.methods.recipes.recipe import Outline, Recipe, mean_importances
+from app.methods.recipes.pipeline import Pipeline, validate_pipeline
+from app.methods.recipes.recipe import DataSummary, Recipe, mean_importances
 from app.methods.recipes.singles import SINGLE_RECIPES
-from app.methods.validation.cross import Fit, Validated, cross_score, is_predicted
+from app.methods.task import Task
+from app.methods.validation.cross import Fit, Validated, is_predicted
+from app.methods.validation.deciding import score_decisions
 from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
 
 
 @dataclass(frozen=True)
-class Blended:
-    fits: list[Fit]
+class WeightedPipelines:
+    members: list[Pipeline]
+    task: Task
     weights: Floats
 
     def predict(self, features: pl.DataFrame) -> Floats:
-        return np.tensordot(self.weights, [fit.predict(features) for fit in self.fits], 1)
+        outputs = (each.fit.predict(features) for each in self.members)
+        if self.task.is_regression:
+            decided = zip(self.members, outputs, strict=True)
+            outputs = (each.rule.decide(own)[:, None] for each, own in decided)
+        return np.tensordot(self.weights, list(outputs), 1)
 
 
 def _blend(members: Floats, rows: Rows, folds: Folds, some: Integers) -> WeightedMean:
@@ -36,13 +44,16 @@ def _blend(members: Floats, rows: Rows, folds: Folds, some: Integers) -> Weighte
         fold_of = folds.of_rows[0, some]
         parts = [some[fold_of == fold] for fold in np.unique(fold_of)]
     weights = [
-        fit_greedy(members[:, part], rows.targets[part], rows.goal).weights for part in parts
+        fit_greedy(members[:, part], rows.targets[part], rows.task, rows.weights_of(part)).weights
+        for part in parts
     ]
     return WeightedMean(np.average(weights, axis=0, weights=list(map(len, parts))))
 
 
 class Auto(Recipe, TakesEvents):
     """Validates the recipes that suit the data, and blends them by greedy selection."""
+
+    is_made_of_pipelines = fits_weights = True
 
     recipe: Literal["auto"]
     budget: int | None = Field(
@@ -53,37 +64,43 @@ class Auto(Recipe, TakesEvents):
         " By default, enough for four recipes.",
     )
 
-    def objection(self, outline: Outline) -> str | None:
-        if self.budget and self.budget <= outline.splits:
-            return f"one recipe takes {outline.splits + 1} fits here. Raise the `budget`."
-        return None if self._suited(outline) else "no recipe can use these columns."
+    def objection(self, summary: DataSummary) -> str | None:
+        if self.budget and self.budget <= summary.splits:
+            return f"one recipe takes {summary.splits + 1} fits here. Raise the `budget`."
+        return None if self._suited(summary) else "no recipe can use these columns."
 
-    def _suited(self, outline: Outline) -> list[Recipe]:
+    def _suited(self, summary: DataSummary) -> list[Recipe]:
         recipes = (recipe.like(self) for recipe in SINGLE_RECIPES)
-        return [recipe for recipe in recipes if recipe.suits(outline)]
+        return [recipe for recipe in recipes if recipe.suits(summary)]
 
     def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated:
-        outline = self.outline(rows.features.schema, rows.goal, len(rows), folds)
-        suited, cost = self._suited(outline), outline.splits + 1
+        summary = self.summary(rows.features.schema, rows, folds)
+        suited, cost = self._suited(summary), summary.splits + 1
         tried = suited[: self.budget // cost if self.budget else 4]
         results = [
-            recipe.validate_on(rows, folds, step)
+            validate_pipeline(recipe, rows, folds, step)
             for recipe, step in zip(tried, steps(progress, [1] * len(tried)), strict=True)
         ]
-        members = np.array([result.out_of_fold for result in results])
+        # Values are blended once each member's rule has moved them. Classes are decided last.
+        members = np.array(
+            [
+                each.decisions[:, None] if rows.task.is_regression else each.outputs
+                for each in results
+            ]
+        )
         blend = partial(_blend, members, rows, folds)
         blended = cross_combine(blend, members, folds.splits())
         known = is_predicted(blended)
         weights = blend(np.flatnonzero(known)).weights
-        common = np.where(known[:, None], members, np.nan)
-        scores = [cross_score(member[None], rows, folds).score for member in common]
+        scores = [score_decisions(each.decisions, rows, np.flatnonzero(known)) for each in results]
 
         def finish(progress: Progress) -> Fit:
             kept = np.flatnonzero(weights).tolist()
-            fits = {
+            pipelines = {
                 at: results[at].finish(step)
                 for at, step in zip(kept, steps(progress, [1] * len(kept)), strict=True)
             }
+            fits = {at: each.fit for at, each in pipelines.items()}
             shown = [
                 {"name": recipe.recipe, "cv_score": scores[at], "weight": weights[at]}
                 | {"chosen": fits[at].details.get("chosen", {}) if at in fits else {}}
@@ -94,9 +111,9 @@ class Auto(Recipe, TakesEvents):
                 "fits": len(tried) * (cost - 1) + len(kept),
                 "beyond_budget": [recipe.recipe for recipe in suited[len(tried) :]],
             }
-            usual = rows.goal.baseline(rows.targets)
+            usual = rows.task.baseline(rows.targets)
             return Fit(
-                Blended(list(fits.values()), weights[kept]),
+                WeightedPipelines(list(pipelines.values()), rows.task, weights[kept]),
                 mean_importances(
                     [fit.importances for fit in fits.values()], weights[kept].tolist()
                 ),

@@ -9,7 +9,7 @@ from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE, Additive, Thresh
 from app.methods.inference.prior import SignedPrior
 from app.methods.inference.propagation import Propagation
 from app.methods.recipes.linear import LinearRecipe, Standardised
-from app.methods.recipes.recipe import Outline
+from app.methods.recipes.recipe import DataSummary
 from app.methods.validation.cross import Fit
 from app.methods.validation.rows import Rows
 
@@ -25,15 +25,15 @@ class BayesLinear(LinearRecipe):
 
     recipe: Literal["bayes_linear"]
 
-    def suits(self, outline: Outline) -> bool:
-        columns = outline.numbers + min(10 * outline.categories, 300)
-        work = outline.rows * columns * min(outline.rows, columns)
-        return super().suits(outline) and work <= 1e9
+    def suits(self, summary: DataSummary) -> bool:
+        columns = summary.numbers + min(10 * summary.categories, 300)
+        work = summary.rows * columns * min(summary.rows, columns)
+        return super().suits(summary) and work <= 1e9
 
     def learn(self, rows: Rows, progress: Progress) -> Fit:
         standardised, matrix, rows = Standardised.learn(rows, self)
         design = np.column_stack([matrix, np.ones(len(rows))])
-        labels = (Additive if rows.goal.is_regression else Threshold)(rows.targets)
+        labels = (Additive if rows.task.is_regression else Threshold)(rows.targets)
         prior = SignedPrior(matrix.shape[1], FIRST_SIGNAL_VARIANCE)
         propagation = Propagation(design, design.astype(np.float32), labels, prior=prior)
         for sweep in range(1, _MOST_SWEEPS + 1):
@@ -44,10 +44,12 @@ class BayesLinear(LinearRecipe):
                 break
 
         coefficients = propagation.gaussian.mean
-        if not rows.goal.is_regression:
+        if not rows.task.is_regression:
             # A new row's signal is less sure than a training row's. Both estimates run high.
-            doubt = min(propagation.gaussian.variances[:-1].sum(), 2 * propagation.doubt())
-            coefficients = coefficients / np.sqrt(labels.noise + doubt)
+            signal_variance = min(
+                propagation.gaussian.variances[:-1].sum(), 2 * propagation.signal_variance()
+            )
+            coefficients = coefficients / np.sqrt(labels.noise + signal_variance)
         chosen = {
             "active_features": float(propagation.marginals.beyond(_MATTERS).sum()),
             "positive_share": prior.positive_share,

@@ -10,12 +10,12 @@ from pydantic import Field
 from app.methods.arrays import Floats, Integers, Progress, named
 from app.methods.effort import steps
 from app.methods.ensembling.stack import fit_stack
-from app.methods.estimators.forest import Growth, grow_forest, usual_trees
+from app.methods.estimators.forest import ForestParameters, grow_forest, usual_trees
 from app.methods.features.events.columns import EVENT_COUNT
 from app.methods.features.views import indicator_view
 from app.methods.recipes.forests import Bench, Binned, ForestVote, Trial, most_important
 from app.methods.recipes.options import TakesEvents
-from app.methods.recipes.recipe import Learner, Outline
+from app.methods.recipes.recipe import DataSummary, Learner
 from app.methods.validation.cross import Fit
 from app.methods.validation.rows import Rows
 
@@ -39,7 +39,7 @@ class EventForestPredictor:
 class EventForest(Learner, TakesEvents):
     """A random forest with the rare class oversampled. What is not given is tuned in each fold."""
 
-    repeats_on_small_tables = True
+    repeats_on_small_tables = fits_weights = True
 
     recipe: Literal["event_forest"]
     trees: int | None = Field(default=None, ge=1, le=10_000, description="By default, up to 1,000.")
@@ -51,10 +51,10 @@ class EventForest(Learner, TakesEvents):
         default=None, description="Keep only the most important quarter. By default, if it helps."
     )
 
-    def objection(self, outline: Outline) -> str | None:
-        if not outline.has_events:
+    def objection(self, summary: DataSummary) -> str | None:
+        if not summary.has_events:
             return "it needs `events`, with the log's `entity`, `time` and `attributes`."
-        if self.oversampling and outline.goal.is_regression:
+        if self.oversampling and summary.task.is_regression:
             return "`oversampling` is for classes, and the target is a number."
         return None
 
@@ -66,7 +66,7 @@ class EventForest(Learner, TakesEvents):
 
     def _learn(self, everyone: Rows, trees: int, progress: Progress) -> Fit:
         rows = everyone.take(np.flatnonzero(everyone.features[EVENT_COUNT].is_not_null()))
-        found, goal = self.survey(rows), rows.goal
+        found, task = self.survey(rows), rows.task
         binned, matrix = Binned.learn(indicator_view(rows.features, found), rows)
         splits = rows.inner_splits(_INNER_FOLDS, self.seed)
         bench = Bench(
@@ -74,42 +74,43 @@ class EventForest(Learner, TakesEvents):
         )
         tuning, growing = steps(progress, [1, 1])
         is_tuned = None in (self.features_per_split, self.oversampling, self.select_features)
-        search = Search(bench, max(trees // 10 * is_tuned, _FEWEST_TRIAL_TREES))
-        columns, growth = self._tune(search, np.arange(matrix.shape[1]), tuning)
+        search = ForestTuner(bench, max(trees // 10 * is_tuned, _FEWEST_TRIAL_TREES))
+        columns, parameters = self._tune(search, np.arange(matrix.shape[1]), tuning)
 
         forest = grow_forest(
             matrix.T[columns].T,
             rows.targets,
-            goal,
-            replace(growth, trees=trees),
+            task,
+            replace(parameters, trees=trees),
             self.seed,
             growing,
+            rows.weights,
         )
         calibration = None
-        if not goal.is_regression:
+        if not task.is_regression:
             # Deep trees overstate the rare class by far less than the factor, so it is measured.
             calibration = fit_stack(
-                search.trial(columns, growth).predictions[None], bench.targets, goal
+                search.trial(columns, parameters).predictions[None], bench.targets, task
             )
         names = binned.encoders.names
         return Fit(
             EventForestPredictor(
-                ForestVote(binned, columns, [forest], calibration), goal.baseline(everyone.targets)
+                ForestVote(binned, columns, [forest], calibration), task.baseline(everyone.targets)
             ),
             named([names[at] for at in columns], forest.importances),
             {
-                "chosen": _settings(columns, growth) | {"trees": trees},
+                "chosen": _settings(columns, parameters) | {"trees": trees},
                 "tuning": search.table,
                 "skipped": found.dropped,
             },
         )
 
     def _tune(
-        self, search: "Search", columns: Integers, progress: Progress
-    ) -> tuple[Integers, Growth]:
+        self, search: "ForestTuner", columns: Integers, progress: Progress
+    ) -> tuple[Integers, ForestParameters]:
         """One setting at a time, from the middle of each range."""
         rows, root = search.bench.rows, round(np.sqrt(len(columns)))
-        is_even = rows.goal.is_regression or rows.goal.baseline(rows.targets).min() > _RARE_SHARE
+        is_even = rows.task.is_regression or rows.task.baseline(rows.targets).min() > _RARE_SHARE
         factors = (
             [self.oversampling]
             if self.oversampling is not None
@@ -122,60 +123,70 @@ class EventForest(Learner, TakesEvents):
             if self.features_per_split
             else [max(root // 2, 1), root, 2 * root]
         )
-        growth = Growth(search.trees, widths[len(widths) // 2])
-        growth = search.best(columns, [replace(growth, oversampling=each) for each in factors])
+        parameters = ForestParameters(search.trees, widths[len(widths) // 2])
+        parameters = search.best(
+            columns, [replace(parameters, oversampling=each) for each in factors]
+        )
         progress(0.4)
-        growth = search.best(columns, [replace(growth, features_per_split=each) for each in widths])
+        parameters = search.best(
+            columns, [replace(parameters, features_per_split=each) for each in widths]
+        )
         progress(0.8)
         if self.select_features is False:
-            return columns, growth
-        return search.selection(columns, growth, always=bool(self.select_features)), growth
+            return columns, parameters
+        return search.selection(columns, parameters, always=bool(self.select_features)), parameters
 
 
-def _settings(columns: Integers, growth: Growth) -> dict[str, object]:
+def _settings(columns: Integers, parameters: ForestParameters) -> dict[str, object]:
     return {
         "features": len(columns),
-        "features_per_split": min(growth.features_per_split, len(columns)),
-        "oversampling": growth.oversampling,
+        "features_per_split": min(parameters.features_per_split, len(columns)),
+        "oversampling": parameters.oversampling,
     }
 
 
-class Search:
+class ForestTuner:
     """The trials so far. None is made twice."""
 
     def __init__(self, bench: Bench, trees: int) -> None:
         self.bench, self.trees = bench, trees
         self.table: list[dict[str, object]] = []
-        self._trials: dict[tuple[int, Growth], Trial] = {}
+        self._trials: dict[tuple[int, ForestParameters], Trial] = {}
 
     def trial(
-        self, columns: Integers, growth: Growth, *, of_each_part: list[Integers] | None = None
+        self,
+        columns: Integers,
+        parameters: ForestParameters,
+        *,
+        of_each_part: list[Integers] | None = None,
     ) -> Trial:
-        if (key := (len(columns), growth)) not in self._trials:
-            self._trials[key] = self.bench.trial(of_each_part or columns, growth)
-            self.table.append(_settings(columns, growth) | {"score": self._trials[key].score})
+        if (key := (len(columns), parameters)) not in self._trials:
+            self._trials[key] = self.bench.trial(of_each_part or columns, parameters)
+            self.table.append(_settings(columns, parameters) | {"score": self._trials[key].score})
         return self._trials[key]
 
     def _merit(self, trial: Trial) -> float:
         """After calibration, or oversampling would be blamed for a bias that is removed later."""
-        goal, targets, predictions = (
-            self.bench.rows.goal,
+        task, targets, predictions = (
+            self.bench.rows.task,
             self.bench.targets,
             trial.predictions[None],
         )
-        return -goal.squared_error(
-            targets, fit_stack(predictions, targets, goal).combine(predictions)
+        return -task.squared_error(
+            targets, fit_stack(predictions, targets, task).combine(predictions)
         )
 
-    def best(self, columns: Integers, growths: list[Growth]) -> Growth:
-        if len(growths) == 1:
-            return growths[0]
-        return max(growths, key=lambda growth: self._merit(self.trial(columns, growth)))
+    def best(self, columns: Integers, candidates: list[ForestParameters]) -> ForestParameters:
+        if len(candidates) == 1:
+            return candidates[0]
+        return max(candidates, key=lambda parameters: self._merit(self.trial(columns, parameters)))
 
-    def selection(self, columns: Integers, growth: Growth, *, always: bool) -> Integers:
+    def selection(
+        self, columns: Integers, parameters: ForestParameters, *, always: bool
+    ) -> Integers:
         """Each inner fold selects by its own importances, or the trial would flatter selection."""
-        whole, count = self.trial(columns, growth), max(round(_KEPT_SHARE * len(columns)), 1)
+        whole, count = self.trial(columns, parameters), max(round(_KEPT_SHARE * len(columns)), 1)
         kept = most_important(columns, whole.importances.mean(axis=0), count)
         own = [most_important(columns, each, count) for each in whole.importances]
-        helps = self._merit(self.trial(kept, growth, of_each_part=own)) > self._merit(whole)
+        helps = self._merit(self.trial(kept, parameters, of_each_part=own)) > self._merit(whole)
         return kept if always or helps else columns

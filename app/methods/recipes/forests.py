@@ -9,7 +9,7 @@ import polars as pl
 
 from app.methods.arrays import Floats, Integers, Singles
 from app.methods.ensembling.stack import LinearStack
-from app.methods.estimators.forest import Forest, Growth, grow_forest
+from app.methods.estimators.forest import Forest, ForestParameters, grow_forest
 from app.methods.features.bins import Bins
 from app.methods.features.encoding import Encoder, Encoders
 from app.methods.recipes.recipe import require_signal
@@ -55,19 +55,19 @@ class Bench:
     def targets(self) -> Floats:
         return np.concatenate([self.rows.targets[split.held_out] for split, _, _ in self.parts])
 
-    def trial(self, columns: Integers | list[Integers], growth: Growth) -> Trial:
+    def trial(self, columns: Integers | list[Integers], parameters: ForestParameters) -> Trial:
         """On some columns, or on each part's own."""
-        goal, predictions, importances = self.rows.goal, [], []
+        task, predictions, importances = self.rows.task, [], []
         of_parts = columns if isinstance(columns, list) else [columns] * len(self.parts)
         for (split, train, held_out), used in zip(self.parts, of_parts, strict=True):
             targets = self.rows.targets[split.train]
-            forest = grow_forest(train.T[used].T, targets, goal, growth, self.seed)
+            forest = grow_forest(train.T[used].T, targets, task, parameters, self.seed)
             predictions.append(forest.predict(held_out[:, used]))
             importances.append(forest.importances)
         together, targets = np.vstack(predictions), self.targets
         return Trial(
-            -goal.squared_error(targets, together),
-            goal.score(targets, together) if goal.can_score(targets) else None,
+            -task.squared_error(targets, together),
+            task.score(targets, together) if task.can_score(targets) else None,
             np.array(importances),
             together,
         )
@@ -91,7 +91,7 @@ class ForestVote:
         mean: Floats = votes.mean(axis=0)
         if self.hard:
             # Half a soft vote breaks the ties, and keeps every class possible.
-            goal = self.forests[0].goal
-            counts = sum(goal.ideal(each.argmax(axis=1)) for each in votes)
+            task = self.forests[0].task
+            counts = sum(task.ideal(each.argmax(axis=1)) for each in votes)
             return (counts + mean / 2) / (len(votes) + 0.5)
         return self.calibration.combine(mean[None]) if self.calibration else mean

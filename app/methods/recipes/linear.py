@@ -10,23 +10,23 @@ from scipy.special import expit, ndtr
 from app.methods.arrays import Floats, named
 from app.methods.features.encoding import Encoders
 from app.methods.features.views import linear_view
-from app.methods.recipes.recipe import Learner, Outline, require_signal
+from app.methods.recipes.recipe import DataSummary, Learner, require_signal
+from app.methods.task import Task
 from app.methods.validation.cross import Fit
-from app.methods.validation.goal import Goal
 from app.methods.validation.rows import Rows
 
 
 class LinearRecipe(Learner):
-    def suits(self, outline: Outline) -> bool:
-        return super().suits(outline) and not (outline.texts or outline.has_events)
+    def suits(self, summary: DataSummary) -> bool:
+        return super().suits(summary) and not (summary.texts or summary.has_events)
 
-    def objection(self, outline: Outline) -> str | None:
-        if outline.goal.classes > 2:
+    def objection(self, summary: DataSummary) -> str | None:
+        if summary.task.classes > 2:
             return (
                 f"it is a linear model of two classes or of a number, and the target has"
-                f" {outline.goal.classes} classes. Use `boosting`, `tabular_forest` or `auto`."
+                f" {summary.task.classes} classes. Use `boosting`, `tabular_forest` or `auto`."
             )
-        if not outline.numbers + outline.categories:
+        if not summary.numbers + summary.categories:
             return "it needs a column of numbers or categories. For text, use `text_ensemble`."
         return None
 
@@ -38,7 +38,7 @@ class Standardised:
     encoders: Encoders
     mean: Floats
     deviation: Floats
-    goal: Goal
+    task: Task
     centre: float
     scale: float
     skipped: dict[str, str]
@@ -50,11 +50,11 @@ class Standardised:
         require_signal(rows, encoded.shape[1])
         matrix, targets = encoded.astype(np.float64), rows.targets
         mean, deviation = matrix.mean(axis=0), matrix.std(axis=0)
-        centre, scale = (targets.mean(), targets.std()) if rows.goal.is_regression else (0, 1)
+        centre, scale = (targets.mean(), targets.std()) if rows.task.is_regression else (0, 1)
         unused = dict.fromkeys(found.dates + found.prose, "neither numbers nor categories")
         skipped = found.dropped | unused
         return (
-            cls(encoders, mean, deviation, rows.goal, float(centre), float(scale), skipped),
+            cls(encoders, mean, deviation, rows.task, float(centre), float(scale), skipped),
             (matrix - mean) / deviation,
             replace(rows, features=pl.DataFrame(), targets=(targets - centre) / scale),
         )
@@ -86,10 +86,10 @@ class LinearPredictor:
         known = self.standardised
         matrix = (known.encoders.encode(features) - known.mean) / known.deviation
         signal = matrix @ self.slopes + self.intercept
-        if known.goal.is_regression:
+        if known.task.is_regression:
             return signal[:, None]
         # Far out, both links would round to 0 or 1, and rows would tie. Softening keeps the order.
         edge = 4 if self.probit else 10
         beyond = np.maximum(np.abs(signal) - edge, 0)
         signal -= np.sign(signal) * (beyond - np.log1p(beyond) / 2)
-        return known.goal.widened(ndtr(signal) if self.probit else expit(signal))
+        return known.task.widened(ndtr(signal) if self.probit else expit(signal))

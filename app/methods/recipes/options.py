@@ -12,7 +12,7 @@ ClassShares = dict[Column, Annotated[float, Field(ge=0, le=1e15)]]
 WantedShares = ClassShares | Literal["recent", "probed"]
 
 
-class Validation(Options):
+class FoldOptions(Options):
     """Models with the same values here have the same folds, whatever their recipe and seed."""
 
     folds: int = Field(default=5, ge=2, le=20)
@@ -29,7 +29,7 @@ class Validation(Options):
     )
 
 
-class Common(Validation):
+class Common(FoldOptions):
     seed: Seed = 0
     repeats: int | None = Field(
         default=None,

@@ -13,19 +13,21 @@ from app.methods.arrays import Floats, Progress
 from app.methods.features.events.columns import EVENT_COUNT, Events
 from app.methods.features.survey import Survey, survey
 from app.methods.recipes.options import Common, TakesEvents
-from app.methods.validation.cross import Fit, Validated, cross_validate
+from app.methods.task import Task
+from app.methods.transforms import NormalScores
+from app.methods.validation.cross import Fit, Inverted, Learn, Validated, cross_validate
 from app.methods.validation.folds import Folds
-from app.methods.validation.goal import Goal
 from app.methods.validation.rows import Rows
 
 _SHOWN_IMPORTANCES = 1000
 
 
 @dataclass(frozen=True)
-class Outline:
-    """What is known of a task before any features are built."""
+class DataSummary:
+    """What is known of the training table before any features are built."""
 
-    goal: Goal
+    task: Task
+    """As the learner sees it, once the metric has transformed the target."""
     rows: int
     numbers: int
     categories: int
@@ -37,9 +39,20 @@ class Outline:
 
 
 class Recipe(Common):
-    """A subclass's fields are its options."""
+    """A way to train a model. A subclass's fields are its options in the API, the CLI and forms.
+
+    It declares `recipe` as a `Literal` of its name, and the first line of its docstring describes
+    it to users. Most recipes are simpler to write as a `Learner`. The pipeline around a recipe
+    transforms the target and fits the decision rule, so a recipe only ever learns classes or a
+    value. It must give the same model for the same rows and `seed`, on any number of threads.
+    """
 
     repeats_on_small_tables: ClassVar[bool] = False
+    """Whether it is quick enough to have its folds repeated by default."""
+    fits_weights: ClassVar[bool] = False
+    """Whether learning heeds the rows' weights. Validation always does."""
+    is_made_of_pipelines: ClassVar[bool] = False
+    """Whether its members transform the target for themselves."""
 
     recipe: str
 
@@ -51,13 +64,12 @@ class Recipe(Common):
             other.model_dump(include=set(cls.model_fields)) | {"recipe": name}
         )
 
-    def outline(
-        self, types: Mapping[str, pl.DataType], goal: Goal, rows: int, folds: Folds
-    ) -> Outline:
+    def summary(self, types: Mapping[str, pl.DataType], rows: Rows, folds: Folds) -> DataSummary:
+        surrogate = rows.task.metric.surrogate(rows.targets, rows.task.classes)
         kinds = [kind for name, kind in types.items() if name not in (self.text_columns or [])]
-        return Outline(
-            goal,
-            rows,
+        return DataSummary(
+            Task(surrogate.metric, 0) if surrogate else rows.task,
+            len(rows),
             numbers=sum(kind.is_numeric() for kind in kinds),
             categories=sum(kind == pl.String for kind in kinds),
             dates=sum(kind.is_temporal() for kind in kinds),
@@ -79,23 +91,32 @@ class Recipe(Common):
             rows.features, set(self.categorical_columns), self.text_columns or [], set(plain)
         )
 
-    def objection(self, outline: Outline) -> str | None:
+    def objection(self, summary: DataSummary) -> str | None:
         """Why it cannot do this task, if it cannot."""
         return None
 
-    def suits(self, outline: Outline) -> bool:
+    def suits(self, summary: DataSummary) -> bool:
         """Whether `auto` should try it."""
-        return self.objection(outline) is None
+        return self.objection(summary) is None
 
     @abstractmethod
-    def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated: ...
+    def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated:
+        """Predict each fold without its targets, and say how to fit the final model."""
 
 
 class Learner(Recipe):
     """A recipe that is one procedure from rows to a model, run anew in every fold."""
 
+    fits_quantiles: ClassVar[bool] = False
+    """Whether it heeds `metric.quantile`. If not, it is given a target whose mean is its median."""
+
     @abstractmethod
-    def learn(self, rows: Rows, progress: Progress) -> Fit: ...
+    def learn(self, rows: Rows, progress: Progress) -> Fit:
+        """Fit a model to all of these rows.
+
+        They may be few, and may lack some classes; the outputs still need a column for each.
+        Raise `NothingToLearnError` if no feature is of use. It may run in several threads at once.
+        """
 
     def folds_side_by_side(self, rows: Rows) -> bool:
         """For a recipe that cannot keep the cores busy within one fold."""
@@ -108,19 +129,26 @@ class Learner(Recipe):
     def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated:
         def in_fold(some: Rows, progress: Progress) -> Fit:
             try:
-                return self.learn_in_fold(some, progress)
+                return self._on_its_scale(self.learn_in_fold, some, progress)
             except NothingToLearnError:
-                return Fit(Constant(some.goal.baseline(some.targets)))
+                return Fit(Constant(some.task.baseline(some.targets)))
 
         held_out, importances = cross_validate(
             in_fold, rows, folds, progress, side_by_side=self.folds_side_by_side(rows)
         )
 
         def finish(progress: Progress) -> Fit:
-            fit = self.learn(rows, progress)
+            fit = self._on_its_scale(self.learn, rows, progress)
             return replace(fit, importances=mean_importances([*importances, fit.importances]))
 
         return Validated(held_out, finish)
+
+    def _on_its_scale(self, learn: Learn, rows: Rows, progress: Progress) -> Fit:
+        needs_help = rows.task.metric.quantile is not None and not self.fits_quantiles
+        if needs_help and (transform := NormalScores.if_far_from_normal(rows.targets)):
+            scaled = replace(rows, targets=transform.of_targets(rows.targets))
+            return Inverted.of(learn(scaled, progress), transform)
+        return learn(rows, progress)
 
 
 class NothingToLearnError(InvalidInputError):

@@ -12,7 +12,7 @@ from app.methods.effort import in_parallel, steps, unreported
 from app.methods.estimators.elastic_net import FOR_KEEPING, Problems, fit_elastic_nets
 from app.methods.estimators.elimination import Elimination, Ranking, Search, eliminate, mean_known
 from app.methods.recipes.linear import LinearRecipe, Standardised
-from app.methods.recipes.recipe import Outline
+from app.methods.recipes.recipe import DataSummary
 from app.methods.validation.cross import Fit
 from app.methods.validation.rows import Rows
 
@@ -65,9 +65,9 @@ class RfeElasticNet(LinearRecipe):
             )
         return self
 
-    def suits(self, outline: Outline) -> bool:
-        cells = outline.rows * (outline.numbers + 10 * outline.categories)
-        return super().suits(outline) and cells <= 2 * _SMALL_TABLE_CELLS
+    def suits(self, summary: DataSummary) -> bool:
+        cells = summary.rows * (summary.numbers + 10 * summary.categories)
+        return super().suits(summary) and cells <= 2 * _SMALL_TABLE_CELLS
 
     def learn(self, rows: Rows, progress: Progress) -> Fit:
         return self._learn(rows, progress, in_fold=False)
@@ -126,7 +126,7 @@ class RfeElasticNet(LinearRecipe):
             matrix,
             rows.targets,
             Problems.every(np.ones((1, len(rows))), subset, best),
-            binary=not rows.goal.is_regression,
+            binary=not rows.task.is_regression,
             precision=FOR_KEEPING,
         )
         names, scale = standardised.encoders.names, standardised.scale
@@ -162,7 +162,7 @@ def _chosen_size(found: Elimination) -> int:
 
 def _scores(merits: Floats, rows: Rows, scale: float) -> Floats:
     """AUC, log loss or root mean squared error."""
-    if rows.goal.is_regression:
+    if rows.task.is_regression:
         return scale * np.sqrt(-merits)
     return np.abs(merits)
 

@@ -10,11 +10,11 @@ from pydantic import Field
 from app.methods.arrays import Floats, Integers, Progress, named
 from app.methods.effort import steps
 from app.methods.ensembling.stack import fit_stack
-from app.methods.estimators.forest import Growth, grow_forest, usual_trees
+from app.methods.estimators.forest import ForestParameters, grow_forest, usual_trees
 from app.methods.features.survey import Survey
 from app.methods.features.views import category_view, indicator_view
 from app.methods.recipes.forests import Bench, Binned, ForestVote, most_important
-from app.methods.recipes.recipe import Learner, NothingToLearnError, Outline
+from app.methods.recipes.recipe import DataSummary, Learner, NothingToLearnError
 from app.methods.validation.cross import Fit
 from app.methods.validation.rows import Rows
 
@@ -41,6 +41,8 @@ class Choice:
 class TabularForest(Learner):
     """Random forests on the best features of two views of a table with many categories."""
 
+    fits_weights = True
+
     recipe: Literal["tabular_forest"]
     trees: int | None = Field(
         default=None, ge=1, le=10_000, description="In all the forests. By default, up to 500."
@@ -53,16 +55,16 @@ class TabularForest(Learner):
     )
     vote: Literal["soft", "hard"] = "soft"
 
-    def objection(self, outline: Outline) -> str | None:
-        if self.start_dates and not outline.timed_by_dates:
+    def objection(self, summary: DataSummary) -> str | None:
+        if self.start_dates and not summary.timed_by_dates:
             return "`start_dates` need a `time_column` that holds dates."
-        if self.vote == "hard" and outline.goal.is_regression:
+        if self.vote == "hard" and summary.task.is_regression:
             return "a `hard` vote is between classes, and the target is a number."
         return None
 
-    def suits(self, outline: Outline) -> bool:
-        mostly_text = outline.numbers + outline.categories < 2 * outline.texts
-        return not (mostly_text or outline.has_events) and outline.rows <= _MOST_ROWS_FOR_AUTO
+    def suits(self, summary: DataSummary) -> bool:
+        mostly_text = summary.numbers + summary.categories < 2 * summary.texts
+        return not (mostly_text or summary.has_events) and summary.rows <= _MOST_ROWS_FOR_AUTO
 
     def learn(self, rows: Rows, progress: Progress) -> Fit:
         found, trees = self.survey(rows), usual_trees(len(rows))
@@ -76,23 +78,31 @@ class TabularForest(Learner):
         if not len(columns):
             columns = np.arange(len(names))
         matrix, periods = matrix.T[columns].T, self._periods(rows)
-        growth = _growth(max((self.trees or trees) // len(periods), 1), choice.split_share, columns)
-        forests, sums, votes = [], np.zeros((len(rows), rows.goal.width)), np.zeros((len(rows), 1))
+        parameters = _parameters(
+            max((self.trees or trees) // len(periods), 1), choice.split_share, columns
+        )
+        forests, sums, votes = [], np.zeros((len(rows), rows.task.width)), np.zeros((len(rows), 1))
         for at, step in enumerate(steps(growing, list(map(len, periods)))):
             some, targets = matrix[periods[at]], rows.targets[periods[at]]
-            forests.append(grow_forest(some, targets, rows.goal, growth, self.seed + at, step))
+            weights = rows.weights_of(periods[at])
+            forests.append(
+                grow_forest(some, targets, rows.task, parameters, self.seed + at, step, weights)
+            )
             sums[periods[at]] += forests[-1].out_of_bag(some)
             votes[periods[at]] += 1
 
         judged = votes[:, 0] > 0
         calibration = None
-        if rows.goal.metric.predicts == "probability":
+        if not (rows.task.is_regression or rows.task.judges_order):
             calibration = fit_stack(
-                (sums[judged] / votes[judged])[None], rows.targets[judged], rows.goal
+                (sums[judged] / votes[judged])[None],
+                rows.targets[judged],
+                rows.task,
+                rows.weights_of(np.flatnonzero(judged)),
             )
         chosen = {
             "features": len(columns),
-            "features_per_split": growth.features_per_split,
+            "features_per_split": parameters.features_per_split,
             "rows_of_each_forest": list(map(len, periods)),
         }
         return Fit(
@@ -129,10 +139,10 @@ class TabularForest(Learner):
         columns = np.array(sorted(best))
         merits = []
         for share in _SPLIT_SHARES:
-            growth = _growth(trees, share, columns)
-            trial = bench.trial(columns, growth)
+            parameters = _parameters(trees, share, columns)
+            trial = bench.trial(columns, parameters)
             merits.append(trial.merit)
-            tuning.append(_entry("combined", columns, growth, trial.score))
+            tuning.append(_entry("combined", columns, parameters, trial.score))
         share = _SPLIT_SHARES[_first_near_best(np.array(merits))]
         return Choice({names[at] for at in columns}, share, tuning)
 
@@ -151,19 +161,23 @@ class TabularForest(Learner):
         return usable or [everything]
 
 
-def _growth(trees: int, share: float, columns: Integers) -> Growth:
-    return Growth(trees, max(round(share * len(columns)), round(np.sqrt(share * len(columns))), 1))
+def _parameters(trees: int, share: float, columns: Integers) -> ForestParameters:
+    return ForestParameters(
+        trees, max(round(share * len(columns)), round(np.sqrt(share * len(columns))), 1)
+    )
 
 
 def _first_near_best(merits: Floats) -> int:
     return int(np.argmax(merits >= merits.max() * (1 + _CLEAR_GAIN)))
 
 
-def _entry(view: str, columns: Integers, growth: Growth, score: float | None) -> dict[str, object]:
+def _entry(
+    view: str, columns: Integers, parameters: ForestParameters, score: float | None
+) -> dict[str, object]:
     return {
         "view": view,
         "features": len(columns),
-        "features_per_split": growth.features_per_split,
+        "features_per_split": parameters.features_per_split,
         "score": score,
     }
 
@@ -174,9 +188,9 @@ def _eliminate(
     """Keep the more important half again and again. Return the largest of the best sets."""
     sets, merits, first = [], [], len(columns)
     while True:
-        growth = _growth(trees, max(_SPLIT_SHARES[0], 2 / np.sqrt(len(columns))), columns)
-        trial = bench.trial(columns, growth)
-        tuning.append(_entry(view, columns, growth, trial.score))
+        parameters = _parameters(trees, max(_SPLIT_SHARES[0], 2 / np.sqrt(len(columns))), columns)
+        trial = bench.trial(columns, parameters)
+        tuning.append(_entry(view, columns, parameters, trial.score))
         progress(1 - len(columns) / (2 * first))
         if len(columns) <= _MOST_FEATURES_OF_A_VIEW:
             sets.append(columns)

@@ -19,7 +19,7 @@ from app.methods.ensembling.stacking import (
     losses,
 )
 from app.methods.features.text.documents import Blocks, Reader, likelihood_ratios, presence
-from app.methods.recipes.recipe import NothingToLearnError, Outline, Recipe, mean_importances
+from app.methods.recipes.recipe import DataSummary, NothingToLearnError, Recipe, mean_importances
 from app.methods.recipes.text_members import (
     MEMBERS,
     WRITE_UP_MEMBERS,
@@ -30,9 +30,9 @@ from app.methods.recipes.text_members import (
     usual_members,
 )
 from app.methods.recipes.text_run import Run
+from app.methods.task import Task
 from app.methods.validation.cross import Fit, Validated, is_predicted
 from app.methods.validation.folds import Folds, Split
-from app.methods.validation.goal import Goal
 from app.methods.validation.rows import Rows
 
 _WRITE_UP = {
@@ -91,23 +91,23 @@ class TextEnsemble(Recipe):
         is_preset = isinstance(given, dict) and given.get("preset") == "write_up"
         return _WRITE_UP | given if isinstance(given, dict) and is_preset else given
 
-    def objection(self, outline: Outline) -> str | None:
-        goal = outline.goal
-        if not outline.texts:
+    def objection(self, summary: DataSummary) -> str | None:
+        task = summary.task
+        if not summary.texts:
             return "no column reads like prose. Name the `text_columns`."
         if (self.repeats or 1) > 1:
             return "its folds are not repeated. Leave `repeats` out."
         if any(not isinstance(MEMBERS[name], Selected) for name in self.top_features):
             return "`top_features` is for `logistic`, `wabbit` and the `dbn` members."
-        if goal.is_regression and (
+        if task.is_regression and (
             self.stacker in ("network", "both")
-            or set(self.members or []) - set(usual_members(goal))
+            or set(self.members or []) - set(usual_members(task))
         ):
-            return f"a number needs the linear stacker and members among {usual_members(goal)}."
+            return f"a number needs the linear stacker and members among {usual_members(task)}."
         return None
 
-    def _members(self, goal: Goal) -> dict[str, Member]:
-        names = self.members or usual_members(goal)
+    def _members(self, task: Task) -> dict[str, Member]:
+        names = self.members or usual_members(task)
         members = {name: member for name, member in MEMBERS.items() if name in names}
         for name, member in members.items():
             if isinstance(member, Selected):
@@ -123,7 +123,7 @@ class TextEnsemble(Recipe):
         return splits[-1 - min(int(np.searchsorted(held, 0.95 * wanted)), len(splits) - 1) :]
 
     def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated:
-        found, members, goal = self.survey(rows), self._members(rows.goal), rows.goal
+        found, members, task = self.survey(rows), self._members(rows.task), rows.task
         if not found.prose:
             raise NothingToLearnError
         kinds = {kind for member in members.values() for kind in member.kinds}
@@ -147,7 +147,7 @@ class TextEnsemble(Recipe):
         )
 
         def stack(some: Integers) -> Stacked:
-            return stacking.fit(held_out[:, some], rows.targets[some], goal)
+            return stacking.fit(held_out[:, some], rows.targets[some], task)
 
         out_of_fold = cross_combine(stack, held_out, run.stacker_splits())
 
@@ -159,7 +159,7 @@ class TextEnsemble(Recipe):
             lean = replace(reader, kinds={kind for member in kept for kind in member.kinds})
             details: dict[str, object] = {
                 "members": _member_table(
-                    list(members), held_out[:, known], rows.targets[known], goal, stacked, fits
+                    list(members), held_out[:, known], rows.targets[known], task, stacked, fits
                 ),
                 "chosen": {
                     "stacker": stacked.stacker,
@@ -179,20 +179,20 @@ def _member_table(
     names: list[str],
     held_out: Floats,
     targets: Floats,
-    goal: Goal,
+    task: Task,
     stacked: Stacked,
     fits: list[tuple[Fitted, bool]],
 ) -> list[dict[str, object]]:
     kept, table = stacked.kept, list[dict[str, object]]()
-    weights = dict(zip(kept, fit_stack(held_out[kept], targets, goal).weights, strict=True))
-    gains = dict(zip(kept, contributions(held_out[kept], targets, goal), strict=True))
+    weights = dict(zip(kept, fit_stack(held_out[kept], targets, task).weights, strict=True))
+    gains = dict(zip(kept, contributions(held_out[kept], targets, task), strict=True))
     refitted = {at: was_refitted for at, (_, was_refitted) in zip(kept, fits, strict=True)}
     for at, name in enumerate(names):
         table.append(
             {
                 "name": name,
-                "cv_score": goal.score(targets, held_out[at]) if goal.can_score(targets) else None,
-                "loss": losses(targets, held_out[at], goal).mean(),
+                "cv_score": task.score(targets, held_out[at]) if task.can_score(targets) else None,
+                "loss": losses(targets, held_out[at], task).mean(),
                 "weight": weights.get(at, 0),
                 "contribution": gains.get(at, 0),
                 "chosen": {"kept": at in kept, "refitted": refitted.get(at, False)},
@@ -203,14 +203,14 @@ def _member_table(
 
 def _telling_words(reader: Reader, blocks: Blocks, rows: Rows) -> dict[str, float]:
     """By log-likelihood ratio. A value is split at its median."""
-    goal, found = rows.goal, dict[str, float]()
+    task, found = rows.task, dict[str, float]()
     targets = (
         (rows.targets > np.median(rows.targets)).astype(np.float64)
-        if goal.is_regression
+        if task.is_regression
         else rows.targets
     )
     for key in (key for key in blocks if key[0] in ("words", "indicators")):
-        ratios = likelihood_ratios(presence(blocks, [key]), targets, goal.classes or 2)
+        ratios = likelihood_ratios(presence(blocks, [key]), targets, task.classes or 2)
         best = np.argsort(-ratios, kind="stable")[:_SHOWN_WORDS].tolist()
         found |= {reader.name_of(key, at): float(ratios[at]) for at in best if ratios[at] > 1e-6}
     return mean_importances([found])

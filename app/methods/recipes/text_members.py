@@ -12,7 +12,7 @@ from app.methods.estimators.belief_network import Shape, fit_belief_network
 from app.methods.estimators.sparse_linear import Loss, fit_liblinear
 from app.methods.estimators.wabbit import fit_wabbit
 from app.methods.features.text.documents import Binary, Blocks, Kind, TfIdf
-from app.methods.validation.goal import Goal
+from app.methods.task import Task
 
 _YES_OR_NO: tuple[Kind, ...] = ("words", "indicators")
 
@@ -37,12 +37,12 @@ class Weighted:
     cost: float
     by_odds: bool = False
 
-    def fit(self, blocks: Blocks, targets: Floats, goal: Goal, _seed: int) -> Fitted:
+    def fit(self, blocks: Blocks, targets: Floats, task: Task, _seed: int) -> Fitted:
         view = TfIdf.learn(blocks)
-        cost = self.cost if self.loss == "hinge" or not goal.is_regression else 1
+        cost = self.cost if self.loss == "hinge" or not task.is_regression else 1
         matrix = view.matrix(blocks)
         return Fitted(
-            view, fit_liblinear(matrix, targets, goal, self.loss, cost, by_odds=self.by_odds)
+            view, fit_liblinear(matrix, targets, task, self.loss, cost, by_odds=self.by_odds)
         )
 
 
@@ -54,16 +54,16 @@ class Selected:
     estimator: Literal["logistic", "wabbit", "dbn"] | Shape
     kinds: tuple[Kind, ...] = _YES_OR_NO
 
-    def fit(self, blocks: Blocks, targets: Floats, goal: Goal, seed: int) -> Fitted:
-        view = Binary.learn(blocks, targets, goal.classes, self.features)
+    def fit(self, blocks: Blocks, targets: Floats, task: Task, seed: int) -> Fitted:
+        view = Binary.learn(blocks, targets, task.classes, self.features)
         matrix = view.matrix(blocks)
         if self.estimator == "logistic":
-            return Fitted(view, fit_liblinear(matrix, targets, goal, "logistic", cost=256))
+            return Fitted(view, fit_liblinear(matrix, targets, task, "logistic", cost=256))
         if self.estimator == "wabbit":
-            return Fitted(view, fit_wabbit(matrix, targets, goal, seed))
+            return Fitted(view, fit_wabbit(matrix, targets, task, seed))
         shape = _fitting_shape(len(targets)) if self.estimator == "dbn" else self.estimator
         return Fitted(
-            view, fit_belief_network(matrix, targets, goal.classes, shape, seed, unreported)
+            view, fit_belief_network(matrix, targets, task.classes, shape, seed, unreported)
         )
 
 
@@ -97,8 +97,8 @@ else:
     MemberName = Literal[tuple(MEMBERS)]
 
 
-def usual_members(goal: Goal) -> list[str]:
-    if goal.is_regression:
+def usual_members(task: Task) -> list[str]:
+    if task.is_regression:
         return [
             name
             for name, each in MEMBERS.items()

@@ -35,22 +35,22 @@ class Run:
 
     def _fit(self, member: Member, rows: Integers) -> Fitted:
         return member.fit(
-            self._blocks(member, rows), self.rows.targets[rows], self.rows.goal, self.seed
+            self._blocks(member, rows), self.rows.targets[rows], self.rows.task, self.seed
         )
 
     def hold_out(self, progress: Progress) -> tuple[Floats, list[Fitted]]:
         """Members by rows by classes, and each member as it was fitted to the last fold."""
         members = list(self.members.values())
-        held_out = np.full((len(members), len(self.rows), self.rows.goal.width), np.nan)
+        held_out = np.full((len(members), len(self.rows), self.rows.task.width), np.nan)
 
-        def one(task: tuple[int, Split]) -> Fitted | None:
-            at, split = task
+        def one(pair: tuple[int, Split]) -> Fitted | None:
+            at, split = pair
             fitted = self._fit(members[at], split.train)
             held_out[at, split.held_out] = fitted.predict(self._blocks(members[at], split.held_out))
             return fitted if split is self.splits[-1] else None
 
-        tasks = [(at, split) for at in range(len(members)) for split in self.splits]
-        return held_out, list(filter(None, in_parallel(one, tasks, progress)))
+        pairs = [(at, split) for at in range(len(members)) for split in self.splits]
+        return held_out, list(filter(None, in_parallel(one, pairs, progress)))
 
     def stacker_splits(self) -> list[Split]:
         """With the training rows in order. A lone fold is halved, to judge the stacker too."""
@@ -67,7 +67,7 @@ class Run:
         self, kept: list[int], held_out: Floats, last_fits: list[Fitted], progress: Progress
     ) -> list[tuple[Fitted, bool]]:
         """A member is fitted to all the rows only if it does worse with fewer than the folds'."""
-        members, goal, targets = list(self.members.values()), self.rows.goal, self.rows.targets
+        members, task, targets = list(self.members.values()), self.rows.task, self.rows.targets
         earlier = self._in_order(self.splits[0].train)
         earlier = np.sort(earlier[: max(round(_STALE_SHARE * len(earlier)), 2)])
         judged = np.setdiff1d(np.flatnonzero(is_predicted(held_out[0])), earlier)
@@ -75,7 +75,7 @@ class Run:
         def one(at: int) -> tuple[Fitted, bool]:
             stale = self._fit(members[at], earlier).predict(self._blocks(members[at], judged))
             before, after = (
-                linear_loss(each[None], targets[judged], goal)
+                linear_loss(each[None], targets[judged], task)
                 for each in (stale, held_out[at, judged])
             )
             if after >= before:

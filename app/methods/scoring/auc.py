@@ -1,9 +1,11 @@
 """Area under the ROC curve, with a tied pair counting half."""
 
+from typing import Any
+
 import numpy as np
 
 from app.methods.arrays import Floats, Integers
-from app.methods.scoring.metric import Metric
+from app.methods.scoring.metric import Evidence, Metric, Weights, mean
 
 
 def auc(truth: Floats, predictions: Floats) -> float:
@@ -22,7 +24,7 @@ def column_aucs(truth: Floats, matrix: Floats) -> Floats:
     return np.array([auc(truth, column) for column in matrix.T])
 
 
-def centred_ranks(values: Floats) -> Floats:
+def centred_ranks(values: Floats, weights: Weights = None) -> Floats:
     """The share of values below each, with ties counting half, minus one half.
 
     >>> centred_ranks(np.array([7, 3, 7, 9]))
@@ -31,7 +33,8 @@ def centred_ranks(values: Floats) -> Floats:
     order, ranks = np.argsort(values), np.empty(len(values))
     ordered = values[order]
     edges = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True])
-    middles = (edges[:-1] + edges[1:]) / (2 * len(values)) - 0.5
+    below = edges if weights is None else np.r_[0, np.cumsum(weights[order])][edges]
+    middles = (below[:-1] + below[1:]) / (2 * below[-1]) - 0.5
     ranks[order] = middles if len(middles) == len(values) else np.repeat(middles, np.diff(edges))
     return ranks
 
@@ -58,4 +61,45 @@ def _twice_below(ordered: Floats, values: Floats) -> Integers:
     return twice
 
 
-AUC = Metric("auc", "rank", True, 1.0, auc, delong_influence)
+class Auc(Metric):
+    """The area under the ROC curve."""
+
+    name, title = "auc", "AUC"
+    task_type, higher_is_better, highest = "scores", True, 1
+    needs_two_classes = needs_variation = True
+    evidence = Evidence("auc")
+
+    def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
+        if weights is None:
+            return auc(truth, predictions)
+        ranks = centred_ranks(predictions, weights)
+        positive, negative = (mean(ranks, weights * part) for part in (truth == 1, truth != 1))
+        return float(np.clip(0.5 + positive - negative, 0, 1))
+
+    def pseudo_values(self, truth: Floats, predictions: Floats, weights: Weights = None) -> Floats:
+        if weights is None:
+            return delong_influence(truth, predictions)
+        return super().pseudo_values(truth, predictions, weights)
+
+
+def _gini_of(aucs: Any) -> Any:
+    return 2 * aucs - 1
+
+
+def _auc_of(ginis: Any) -> Any:
+    return (ginis + 1) / 2
+
+
+class Gini(Metric):
+    """The normalised Gini coefficient of two classes: twice the AUC, minus one."""
+
+    name, title = "gini", "Gini"
+    task_type, higher_is_better, lowest, highest = "scores", True, -1, 1
+    needs_two_classes = needs_variation = True
+    evidence = Evidence("auc", _auc_of, _gini_of)
+
+    def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
+        return float(_gini_of(Auc().score(truth, predictions, weights)))
+
+    def pseudo_values(self, truth: Floats, predictions: Floats, weights: Weights = None) -> Floats:
+        return 2 * Auc().pseudo_values(truth, predictions, weights)

@@ -16,7 +16,9 @@ def score_interval(shown: float, decimals: int, rounding: str) -> tuple[float, f
     (0.55, 0.1)
     """
     width = 10.0**-decimals
-    return shown + width / 2 * (rounding == "truncate"), width
+    if rounding != "truncate":
+        return shown, width
+    return shown + math.copysign(width / 2, shown), width
 
 
 def shown_score(score: float, decimals: int, rounding: Rounding) -> float:
@@ -24,10 +26,13 @@ def shown_score(score: float, decimals: int, rounding: Rounding) -> float:
 
     >>> shown_score(0.009, 5, "truncate"), shown_score(0.8765, 3, "round")
     (0.009, 0.877)
+    >>> shown_score(-0.129, 2, "truncate"), shown_score(-0.001, 2, "truncate")
+    (-0.12, 0.0)
     """
     scale: int = 10**decimals
     # The guard digits absorb the rounding error of the sum that made the score.
-    units = round(Fraction(repr(float(score))) * scale, _GUARD_DIGITS)
+    units = round(Fraction(repr(abs(float(score)))) * scale, _GUARD_DIGITS)
     if rounding == "round":
         units += Fraction(1, 2)
-    return math.floor(units) / scale
+    # A negative score loses its digits as a positive one does, and so moves towards zero.
+    return math.copysign(math.floor(units) / scale, score) + 0.0

@@ -2,19 +2,18 @@
 
 import math
 
-from app.methods.arrays import Floats
-from app.methods.scoring.metric import Metric
+from app.methods.scoring.evaluation import Evaluation
 
 _ROUNDING_ERROR = 1e-12
 
 
-def climbs(metric: Metric, truth: Floats, new: Floats, best: Floats, step: float | None) -> bool:
-    """Whether `new` beats `best` by more than the step.
+def climbs(new: Evaluation, best: Evaluation, step: float | None) -> bool:
+    """Whether `new` beats `best`, on the same rows, by more than the step.
 
     With no fixed step, it is the standard error of the paired difference between the two files.
     """
-    gain = metric.sign * (metric.score(truth, new) - metric.score(truth, best))
-    if step is None:
-        differences = metric.influence(truth, new) - metric.influence(truth, best)
-        step = float(differences.std()) / math.sqrt(max(len(truth) - 1, 1))
-    return gain > step + _ROUNDING_ERROR
+    gain = new.metric.sign * (new.score() - best.score())
+    if step is None and gain > 0:
+        differences = new.pseudo_values() - best.pseudo_values()
+        step = float(differences.std()) / math.sqrt(max(len(differences) - 1, 1))
+    return gain > (step or 0) + _ROUNDING_ERROR

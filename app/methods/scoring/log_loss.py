@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from app.methods.arrays import Floats
-from app.methods.scoring.metric import Metric
+from app.methods.scoring.metric import Evidence, MeanMetric
 
 CLIP = 1e-15
 
@@ -20,11 +20,14 @@ def row_losses(truth: Floats, predictions: Floats) -> Floats:
     return -np.log(clipped)
 
 
-def log_loss(truth: Floats, predictions: Floats) -> float:
-    return float(row_losses(truth, predictions).mean())
+class LogLoss(MeanMetric):
+    """Minus the mean logarithm of the true class's probability."""
 
+    name, title = "log_loss", "Log loss"
+    task_type, higher_is_better = "probabilities", False
+    # The ceiling is rounded up because a board may round the worst score upwards.
+    highest = math.ceil(-math.log(CLIP))
+    evidence = Evidence("log_loss")
 
-# The ceiling is rounded up because a board may round the worst score upwards.
-LOG_LOSS = Metric(
-    "log_loss", "probability", False, math.ceil(-math.log(CLIP)), log_loss, row_losses
-)
+    def row_scores(self, truth: Floats, predictions: Floats) -> Floats:
+        return row_losses(truth, predictions)

@@ -1,7 +1,7 @@
 """Cross-validation. A learner sees only the training part of a fold, so nothing can leak."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from app.methods.arrays import Floats, Mask, Progress
 from app.methods.effort import in_parallel, steps, unreported
 from app.methods.probing.class_shares import adjust
+from app.methods.transforms import TargetTransform
 from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
 
@@ -17,7 +18,8 @@ _ROWS_AT_ONCE = 50_000
 
 
 class Predictor(Protocol):
-    def predict(self, features: pl.DataFrame) -> Floats: ...
+    def predict(self, features: pl.DataFrame) -> Floats:
+        """Give each row's outputs, from that row alone. It must survive being pickled."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,25 @@ class Adjusted:
         return adjust(self.predictor.predict(features), self.shares, self.source)
 
 
-Learner = Callable[[Rows, Progress], Fit]
+@dataclass(frozen=True)
+class Inverted:
+    """A predictor that learnt a transformed target, and gives outputs on the target's own scale."""
+
+    predictor: Predictor
+    transform: TargetTransform
+
+    @classmethod
+    def of(cls, fit: Fit, transform: TargetTransform) -> Fit:
+        earlier = fit.details.get("target_transform")
+        name = f"{transform.name}, then {earlier}" if earlier else transform.name
+        details = fit.details | {"target_transform": name}
+        return replace(fit, predictor=cls(fit.predictor, transform), details=details)
+
+    def predict(self, features: pl.DataFrame) -> Floats:
+        return self.transform.invert(self.predictor.predict(features))
+
+
+Learn = Callable[[Rows, Progress], Fit]
 
 
 @dataclass(frozen=True)
@@ -61,26 +81,15 @@ class Validated:
         return mean
 
 
-@dataclass(frozen=True)
-class CrossScore:
-    score: float
-    """Of the out-of-fold predictions, which are the mean of the repeats'."""
-    fold_scores: list[float]
-
-    @property
-    def deviation(self) -> float | None:
-        return float(np.std(self.fold_scores, ddof=1)) if len(self.fold_scores) > 1 else None
-
-
 def is_predicted(predictions: Floats) -> Mask:
     return ~np.isnan(predictions[:, 0])
 
 
 def cross_validate(
-    learn: Learner, rows: Rows, folds: Folds, progress: Progress, *, side_by_side: bool
+    learn: Learn, rows: Rows, folds: Folds, progress: Progress, *, side_by_side: bool
 ) -> tuple[Floats, list[dict[str, float]]]:
     """The held-out predictions, and each fold's importances."""
-    held_out = np.full((folds.repeats, len(rows), rows.goal.width), np.nan)
+    held_out = np.full((folds.repeats, len(rows), rows.task.width), np.nan)
     splits = [(repeat, split) for repeat in range(folds.repeats) for split in folds.splits(repeat)]
 
     def one(at: int, step: Progress = unreported) -> dict[str, float]:
@@ -93,14 +102,3 @@ def cross_validate(
     if side_by_side:
         return held_out, in_parallel(one, range(len(splits)), progress)
     return held_out, [one(*each) for each in enumerate(steps(progress, [1] * len(splits)))]
-
-
-def cross_score(held_out: Floats, rows: Rows, folds: Folds) -> CrossScore:
-    goal, targets, fold_scores = rows.goal, rows.targets, []
-    for repeat, predictions in enumerate(held_out):
-        known = is_predicted(predictions)
-        for split in folds.splits(repeat):
-            if known[at := split.held_out].all() and goal.can_score(targets[at]):
-                fold_scores.append(goal.score(targets[at], predictions[at]))
-    known = is_predicted(out_of_fold := held_out.mean(axis=0))
-    return CrossScore(goal.score(targets[known], out_of_fold[known]), fold_scores)

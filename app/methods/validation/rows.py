@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from app.methods.arrays import Floats, Integers
+from app.methods.task import Task
 from app.methods.validation.folds import Folds, Split, grouped, stratified, time_ordered
-from app.methods.validation.goal import Goal
 
 _HOLD_OUT_ONE_IN = 5
 
@@ -18,9 +18,10 @@ class Rows:
     """Numbers as Float64, dates as Datetime, and the rest as String."""
     targets: Floats
     """Values, or each class's index."""
-    goal: Goal
+    task: Task
     times: Floats | None = None
     groups: Integers | None = None
+    weights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -32,11 +33,15 @@ class Rows:
             targets=self.targets[rows],
             times=None if self.times is None else self.times[rows],
             groups=None if self.groups is None else self.groups[rows],
+            weights=self.weights_of(rows),
         )
+
+    def weights_of(self, rows: Integers) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
 
     @property
     def strata(self) -> Floats:
-        return np.zeros(len(self)) if self.goal.is_regression else self.targets
+        return np.zeros(len(self)) if self.task.is_regression else self.targets
 
     def folds(self, count: int, repeats: int = 1, seed: int = 0) -> Folds:
         """In time order if the rows have times, by group if they have groups, else stratified."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.db.base import Json
 from app.methods.probing import curves
-from app.schemas.blends import BlendRead, BlendSummary
+from app.probing.schemas.blends import BlendRead, BlendSummary
 from app.web.charts.chart import Chart, Trace, axis, line, name_axis, points, whiskers
 
 _COEFFICIENTS_SHOWN = 30

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from app.db.base import Json
-from app.schemas.inference import SharePeriod
-from app.schemas.models import ModelRead
-from app.schemas.submissions import SubmissionRead
+from app.ledger.schemas import SubmissionRead
+from app.probing.schemas.inference import SharePeriod
+from app.training.schemas.models import ModelRead
 from app.web.charts.chart import Chart, axis, line, name_axis, points, whiskers
 from app.web.formats import label, value
 

@@ -3,20 +3,16 @@ from typing import get_args
 from fastapi import Request, Response
 
 from app.api.dependencies import AdminAccess, TeamAccess
-from app.schemas.hosting import Board
-from app.services import (
-    blends,
-    competitions,
-    jobs,
-    overview,
-    share_windows,
-    standings,
-    submissions,
-    tables,
-    teams,
-)
-from app.services.catalog import load_catalog
-from app.services.paging import Paging, page_of_list
+from app.competitions import service as competitions
+from app.competitions.catalog import load_catalog
+from app.core.paging import Paging, page_of_list
+from app.datasets import service as tables
+from app.hosting import standings, teams
+from app.hosting.schemas import Board
+from app.jobs import service as jobs
+from app.ledger import submissions
+from app.overview import service as overview
+from app.probing import blends, share_windows
 from app.tables.stored import TableName
 from app.web.charts import probing, training
 from app.web.rendering import ROWS_PER_PAGE, page_router, render_in

@@ -1,10 +1,10 @@
 from fastapi import Request, Response
 
 from app.api.dependencies import CallerId, TheBackend
+from app.competitions import service as competitions
+from app.core.paging import Paging
 from app.errors import NotFoundError
-from app.methods.scoring import METRICS
-from app.services import competitions, teams
-from app.services.paging import Paging
+from app.hosting import teams
 from app.web.rendering import ROWS_PER_PAGE, page_router, render
 
 router = page_router("")
@@ -17,7 +17,7 @@ def home_page(
     with backend.db.read() as session:
         page = competitions.list_visible(backend, session, caller, Paging(ROWS_PER_PAGE, cursor))
         team = teams.caller(session, caller)
-        return render(request, "home", team=team, page=page, metrics=METRICS)
+        return render(request, "home", team=team, page=page, metrics=competitions.list_metrics())
 
 
 @router.get("/c/{_rest:path}")

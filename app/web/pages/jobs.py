@@ -2,9 +2,9 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.api.dependencies import PathId, TeamAccess
-from app.schemas.jobs import JobRead
-from app.services import jobs
-from app.services.paging import Paging
+from app.core.paging import Paging
+from app.jobs import service as jobs
+from app.jobs.schemas import JobRead
 from app.web.charts import probing
 from app.web.rendering import ROWS_PER_PAGE, page_router, render_in
 

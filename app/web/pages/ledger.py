@@ -4,11 +4,15 @@ from typing import Literal, cast, get_args
 from fastapi import Request, Response
 
 from app.api.dependencies import PathId, TeamAccess
+from app.competitions import suitability
+from app.competitions.catalog import load_catalog, metric_of
+from app.core.paging import Paging
 from app.errors import ConflictError
-from app.methods.scoring import METRICS
-from app.schemas.submissions import Origin, SubmissionRead, SubmissionSort
-from app.services import class_shares, overview, probes, standings, submissions, teams
-from app.services.paging import Paging
+from app.hosting import standings, teams
+from app.ledger import submissions
+from app.ledger.schemas import Origin, SubmissionRead, SubmissionSort
+from app.overview import service as overview
+from app.probing import class_shares, probes
 from app.web.rendering import ROWS_PER_PAGE, page_router, render_in
 from leadline import kaggle
 
@@ -41,6 +45,7 @@ def probes_page(request: Request, access: TeamAccess) -> Response:
             lines=[_submit_line(scope.competition.slug, each) for each in waiting],
             usual_count=probes.usual_count(scope),
             priors=priors,
+            objection=suitability.objection(load_catalog(scope), suitability.PROBES["planned"]),
         )
 
 
@@ -53,7 +58,7 @@ def submissions_page(
     cursor: str = "",
 ) -> Response:
     with access.read() as scope:
-        best_first = "-" * METRICS[scope.competition.metric].higher_is_better + order
+        best_first = "-" * metric_of(scope.competition).higher_is_better + order
         sort = cast(SubmissionSort, "-id" if order == "newest" else best_first)
         filters = submissions.Filters(origin or None, sort=sort)
         page = submissions.list_page(scope, filters, Paging(ROWS_PER_PAGE, cursor))
@@ -65,6 +70,7 @@ def submissions_page(
             origin=origin,
             origins=get_args(Origin),
             order=order,
+            ensembles=suitability.suited(load_catalog(scope), suitability.ENSEMBLES),
             names=teams.names(scope, {each.team for each in page.items}),
             finals=standings.finals(scope) if scope.competition.hosted else None,
         )
@@ -80,6 +86,7 @@ def submission_page(request: Request, access: TeamAccess, submission_id: PathId)
             "submission",
             submission=submission,
             names=teams.names(scope, {submission.team}),
-            kinds=overview.read(scope).probes.kinds,
+            kinds=suitability.suited(catalog := load_catalog(scope), suitability.PROBES),
+            can_validate=not suitability.objection(catalog, suitability.VALIDATION_SCORES),
             line=_submit_line(scope.competition.slug, submission),
         )

@@ -4,11 +4,14 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 
 from app.api.dependencies import PathId, TeamAccess
+from app.competitions import suitability
+from app.competitions.catalog import load_catalog
+from app.core.paging import Paging
+from app.ledger import submissions
 from app.methods.probing.blends import BLEND_METHODS
 from app.methods.recipes import RECIPES
-from app.services import blends, models, overview, submissions
-from app.services.catalog import load_catalog
-from app.services.paging import Paging
+from app.probing import blends
+from app.training import models
 from app.web.charts import probing, training
 from app.web.rendering import ROWS_PER_PAGE, page_router, render_in
 
@@ -30,15 +33,14 @@ def _choices(kinds: tuple[type[BaseModel], ...], field: str) -> dict[str, str]:
 @router.get("/blends")
 def blends_page(request: Request, access: TeamAccess, cursor: str = "") -> Response:
     with access.read() as scope:
-        suited = tuple(each for each in BLEND_METHODS if scope.competition.metric in each.metrics)
+        names = suitability.suited(load_catalog(scope), suitability.BLENDS)
+        suited = tuple(each for each in BLEND_METHODS if each.name() in names)
         return render_in(
             request,
             scope,
             "blends",
             page=blends.list_page(scope, Paging(ROWS_PER_PAGE, cursor), newest_first=True),
-            methods=_choices(suited, "method")
-            if "planned" in overview.read(scope).probes.kinds
-            else {},
+            methods=_choices(suited, "method"),
             forecasts=probing.forecasts(blends.own_forecasts(scope)),
         )
 
@@ -68,6 +70,7 @@ def models_page(request: Request, access: TeamAccess, cursor: str = "") -> Respo
             "models",
             page=models.list_page(scope, Paging(ROWS_PER_PAGE, cursor), newest_first=True),
             recipes=_choices(RECIPES, "recipe"),
+            objection=suitability.objection(catalog, suitability.MODELS),
             has_tables={"train", "test"} <= catalog.tables.keys(),
             event_columns=list(catalog.table("events").info.types)
             if "events" in catalog.tables

@@ -32,6 +32,7 @@ function asObject(fields) {
     const value = typedValue(field);
     const [outer, inner] = field.name.split(".");
     if (field.dataset.type === "ids") (object[outer] ??= []).push(...(value ? [Number(field.value)] : []));
+    else if (field.dataset.type === "names") object[outer] = value && value.split(",").map((name) => name.trim());
     else if (value === null) continue;
     else if (field.dataset.type === "fields") Object.assign(object, JSON.parse(value));
     else if (inner) (object[outer] ??= {})[inner] = value;
@@ -136,7 +137,7 @@ function goOn(form, how, request) {
 }
 
 async function submit(form, how, bar) {
-  const fields = [...form.elements].filter((each) => each.name && each.name !== how.omit && !each.disabled);
+  const fields = [...form.elements].filter((each) => each.name && each.name !== how.omit && !each.matches(":disabled"));
   const content = BODIES[how.body ?? "json"](fields, form);
   const [method, path] = how.send.split(" ");
   const url = new URL(path, location);

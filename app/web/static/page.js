@@ -47,6 +47,16 @@ document.addEventListener("change", ({ target }) => {
   target.nextElementSibling.textContent = target.selectedOptions[0].dataset.description;
 });
 
+// A group of fields marked data-when="metric=f1" counts only while that choice is made.
+function showChosenFields() {
+  for (const group of document.querySelectorAll("[data-when]")) {
+    const [name, value] = group.dataset.when.split("=");
+    group.hidden = group.disabled = group.form.elements[name].value !== value;
+  }
+}
+document.addEventListener("change", showChosenFields);
+addEventListener("pageshow", showChosenFields);
+
 document.addEventListener("paste", (event) => {
   if (!event.target.matches("[data-submission]")) return;
   // A blank line stands for a probe without a score, and keeps the later ones in their places.

@@ -2,11 +2,11 @@
 
 from app.methods.probing.blends.calibrated import Calibrated
 from app.methods.probing.blends.method import BlendMethod
-from app.methods.probing.blends.posterior import Posterior
+from app.methods.probing.blends.posterior import PosteriorBlend
 from app.methods.probing.blends.published import Cap, Curve50, Curve50Late, Curve300, Raw
 
 BLEND_METHODS: tuple[type[BlendMethod], ...] = (
-    Posterior,
+    PosteriorBlend,
     Calibrated,
     Raw,
     Cap,

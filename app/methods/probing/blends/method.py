@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 from pydantic import Field
 
@@ -29,7 +29,14 @@ class BlendFit:
 
 
 class BlendMethod(Options):
-    metrics: ClassVar[Sequence[str]]
+    """A way to turn scores into a file. A subclass's fields are its options in the API and forms.
+
+    It declares `method` as a `Literal` of its name, and the first line of its docstring describes
+    it to users.
+    """
+
+    measures: ClassVar[Sequence[str]]
+    """What it can read scores as. It suits a metric whose `evidence` has one of these."""
     uses_every_score: ClassVar[bool]
     """False if it knows only feature probes. Such a method needs at least one."""
 
@@ -42,5 +49,15 @@ class BlendMethod(Options):
         " the training and public rows.",
     )
 
+    @classmethod
+    def name(cls) -> str:
+        (name,) = get_args(cls.model_fields["method"].annotation)
+        return str(name)
+
     @abstractmethod
-    def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit: ...
+    def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit:
+        """Fit the blend. The same knowledge and options must give the same predictions.
+
+        They are one number for each test row: a value, or the positive class's score or
+        probability. There may be no scores at all if `uses_every_score` or `train_weight` is 1.
+        """

@@ -18,10 +18,10 @@ _MATTERS = 0.03
 """A coefficient of this size explains about a thousandth of the variance."""
 
 
-class Posterior(BlendMethod):
+class PosteriorBlend(BlendMethod):
     """One Bayesian fit to the training rows and to every scored file."""
 
-    metrics = tuple(READINGS)
+    measures = tuple(READINGS)
     uses_every_score = True
 
     method: Literal["posterior"]

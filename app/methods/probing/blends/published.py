@@ -16,7 +16,7 @@ from app.methods.probing.knowledge import Knowledge
 class AucBlend(BlendMethod):
     """Raw coefficients from each feature's AUCs, then a rule that shrinks the small ones."""
 
-    metrics = ("auc",)
+    measures = ("auc",)
     uses_every_score = False
 
     standardize: bool = Field(

@@ -1,0 +1,138 @@
+"""A competition's training rows with their targets, and their folds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from app.competitions.catalog import Catalog
+from app.errors import InvalidInputError, quote, quote_some
+from app.methods.arrays import Floats, Integers
+from app.methods.recipes.options import FoldOptions
+from app.methods.validation.folds import NEVER_HELD_OUT, Folds, time_ordered
+from app.methods.validation.rows import Rows
+from app.tables.names import Names, pair_names
+from app.tables.source import ColumnType
+
+Settled = TypeVar("Settled", bound=FoldOptions)
+
+_LATE_SHARE = 0.9
+_LEAST_PART = 0.1
+
+
+def find_column(columns: Iterable[str], name: str, option: str, table: str = "train") -> str:
+    if (found := Names(columns := list(columns)).find(name)) is None:
+        raise InvalidInputError(
+            f"`{option}` names {quote(name)}, which is no feature of the `{table}` table."
+            f" It has {quote_some(columns) or 'none'}."
+        )
+    return found
+
+
+def settle_validation(catalog: Catalog, options: Settled) -> Settled:
+    """With the columns named as the table names them, and the default time column found."""
+    types = catalog.types("train")
+    time, group = (
+        name and find_column(types, name, option)
+        for option, name in (
+            ("time_column", options.time_column),
+            ("group_column", options.group_column),
+        )
+    )
+    if time and group:
+        raise InvalidInputError("Folds go by time or by group. Give only one of those columns.")
+    if time and types[time] not in ("date", "number"):
+        raise InvalidInputError(
+            f"The `time_column` {quote(time)} holds neither dates nor numbers. Write its dates as"
+            " 2024-12-31, or upload the table with `column_types=NAME:date` to see which are not."
+        )
+    if not group and "time_column" not in options.model_fields_set:
+        time = _date_that_splits(catalog, types)
+    return options.model_copy(update={"time_column": time, "group_column": group})
+
+
+def _date_that_splits(catalog: Catalog, types: Mapping[str, ColumnType]) -> str | None:
+    """Where the test rows are later than the training rows, validation should be too."""
+    train, test = catalog.table("train"), catalog.table("test")
+    dates = [name for name, kind in types.items() if kind == "date"]
+    for name, twin in pair_names(dates, catalog.types("test")).items():
+        early = train.frame({name: "date"}).to_series()
+        late = test.frame({twin: "date"}).to_series().drop_nulls()
+        if not early.has_nulls() and early.n_unique() > 2 and len(late):
+            edge = early.sort()[int(0.98 * len(early))]
+            held_out = time_ordered(early.to_physical().to_numpy(), 1) != NEVER_HELD_OUT
+            is_spread = _LEAST_PART <= held_out.mean() <= 1 - _LEAST_PART
+            if is_spread and (late >= edge).to_numpy().mean() >= _LATE_SHARE:
+                return name
+    return None
+
+
+def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame) -> list[Rows]:
+    """The training rows, once for each target."""
+    train, types = catalog.table("train"), catalog.types("train")
+    times: Floats | None = None
+    groups: Integers | None = None
+    if name := options.time_column:
+        column = train.frame({name: types[name]}).to_series()
+        if gaps := column.null_count():
+            raise InvalidInputError(
+                f"The `time_column` {quote(name)} is empty in {gaps:,} training rows. Fill them."
+            )
+        times = column.to_physical().cast(pl.Float64).to_numpy()
+    if name := options.group_column:
+        ranks = train.frame({name: types[name]}).to_series().rank("dense").cast(pl.Int64)
+        # A row with no group is a group of its own.
+        groups = np.where(ranks.is_null(), -np.arange(len(ranks)), ranks.fill_null(0))
+    weights = train.weights()
+    return [
+        Rows(features, each.training_targets(train, at), each.task, times, groups, weights)
+        for at, each in enumerate(catalog.task_types)
+    ]
+
+
+def checked_folds(
+    catalog: Catalog, targets: Sequence[Rows], options: FoldOptions, repeats: int
+) -> Folds:
+    """Make the folds that all the targets share, unless a score on them would mean nothing."""
+    count, rows = options.folds, targets[0]
+    if len(rows) < 2 * count:
+        raise InvalidInputError(
+            f"{len(rows)} training rows are too few for {count} folds. Each needs at least two."
+        )
+    for own, task_type in zip(targets, catalog.task_types, strict=True):
+        if not np.ptp(own.targets if own.weights is None else own.targets[own.weights > 0]):
+            raise InvalidInputError(
+                f"Every training row has the same target {quote(task_type.target)}, so"
+                " nothing can be learnt."
+            )
+        if (
+            own.task.classes == 2
+            and (sizes := np.bincount(own.targets.astype(np.intp))).min() < count
+        ):
+            raise InvalidInputError(
+                f"The class {quote(task_type.classes[sizes.argmin()])} of"
+                f" {quote(task_type.target)} has"
+                f" {sizes.min()} training rows, too few for {count} folds. Ask for fewer"
+                " `folds`, or add rows."
+            )
+    if rows.groups is not None and (groups := len(np.unique(rows.groups))) < count:
+        raise InvalidInputError(f"{groups} groups are too few for {count} folds. Ask for fewer.")
+    folds = rows.folds(count, repeats, options.fold_seed)
+    held_out = folds.of_rows[0] != NEVER_HELD_OUT
+    if folds.in_time_order and not (
+        (~held_out).sum() > 1
+        and np.ptp(rows.targets[~held_out])
+        and all(
+            np.ptp(each.targets[held_out])
+            and each.task.can_score(
+                each.targets[held_out], each.weights_of(np.flatnonzero(held_out))
+            )
+            for each in targets
+        )
+    ):
+        raise InvalidInputError(
+            f"Validating by {quote(options.time_column)} needs earlier and later rows whose targets"
+            " both vary. Give `time_column: null` for random folds."
+        )
+    return folds

@@ -1,0 +1,1 @@
+"""What every feature stands on: transactions, paging, tokens, the queue and the clean-up."""

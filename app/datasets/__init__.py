@@ -1,0 +1,1 @@
+"""Uploading a competition's tables, and checking them against each other."""

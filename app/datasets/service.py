@@ -1,0 +1,234 @@
+"""Uploading, listing and deleting a competition's tables."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from app.competitions import suitability
+from app.competitions.catalog import (
+    FEATURE_TABLES,
+    Catalog,
+    load_catalog,
+    stored_table,
+    table_rows,
+)
+from app.competitions.service import has_entries
+from app.core.backend import Access, Scope
+from app.core.uploads import Upload
+from app.datasets.consistency import check_against_others
+from app.datasets.leaks import require_no_leak
+from app.datasets.schemas import TableRead
+from app.db.models import Submission, Table
+from app.errors import ConflictError, NotFoundError
+from app.hosting import board
+from app.hosting.scorer import Scorer, current_solution
+from app.storage import StagedFile
+from app.tables.data_tables import parse_data_table
+from app.tables.solution import DefaultSplit, parse_solution
+from app.tables.source import Source, table_limits
+from app.tables.stored import ParsedTable, StoredTable, TableInfo, TableName
+from app.tables.unpack import may_hold_more, table_alone
+
+
+@dataclass(frozen=True)
+class CheckedTable:
+    name: TableName
+    parsed: ParsedTable
+    files: dict[str, StagedFile]
+    """The upload, its parsed form, and what teams download of it."""
+    checked_against: Catalog
+    scorer: Scorer
+    confirmed: bool
+
+
+def parse(access: Access, name: TableName, upload: Upload, *, confirmed: bool) -> CheckedTable:
+    """Do all the slow work of an upload, before the write lock is taken."""
+    with access.read() as scope:
+        require_replaceable(scope, name)
+        catalog, competition = load_catalog(scope), scope.competition
+        solution = current_solution(scope)
+    if name == "solution":
+        suitability.require(catalog, suitability.HOSTING)
+    source = upload.source(table_limits(access.backend.settings))
+    split = DefaultSplit(solution, competition.public_fraction, competition.seed)
+    parsed = _parse(name, source, catalog, split)
+    _check(name, parsed, catalog, solution, confirmed=confirmed)
+    scorer = Scorer()
+    if name == "solution":
+        with access.read() as scope:
+            board.judge_all(scope, scorer, parsed.table)
+    files = {
+        "original": catalog.folder.stage(upload.path),
+        "parsed": catalog.folder.stage(parsed.table.path),
+    }
+    alone = None if name == "solution" else _table_alone(source, parsed.table.info)
+    files["shared"] = catalog.folder.stage(alone) if alone else files["original"]
+    return CheckedTable(name, parsed, files, catalog, scorer, confirmed)
+
+
+def _table_alone(source: Source, info: TableInfo) -> Path | None:
+    if not may_hold_more(source.path):
+        return None
+    return table_alone(source, [*info.id_columns, *(each.column for each in info.targets)])
+
+
+def _parse(name: TableName, source: Source, catalog: Catalog, split: DefaultSplit) -> ParsedTable:
+    out, roles = (
+        source.scratch_file(),
+        replace(catalog.roles, other_classes=_other_classes(name, catalog)),
+    )
+    if name == "solution":
+        return parse_solution(source, roles, split, out)
+    others = catalog.infos(other for other in FEATURE_TABLES if other != name)
+    return parse_data_table(name, source, roles, others, out, catalog.tables.get("train_labels"))
+
+
+def _other_classes(name: TableName, catalog: Catalog) -> tuple[str, ...]:
+    """The classes of the other labelled table, or else those that the sample's columns name."""
+    if len(catalog.roles.targets) > 1:
+        return ()
+    other = next(iter(catalog.infos(["train"])), None) if name == "solution" else catalog.solution
+    classes, sample = (
+        (other and other.targets[0].classes) or [],
+        catalog.tables.get("sample_submission"),
+    )
+    columns = sample.info.prediction_columns if sample else []
+    return tuple(columns if len(columns) > max(len(classes), 2) else classes)
+
+
+def _check(
+    name: TableName,
+    parsed: ParsedTable,
+    catalog: Catalog,
+    solution: StoredTable | None,
+    *,
+    confirmed: bool,
+) -> None:
+    check_against_others(name, parsed, catalog, solution, confirmed=confirmed)
+    if not confirmed and (solution := parsed.table if name == "solution" else solution):
+        require_no_leak(name, catalog.with_table(name, parsed.table), solution)
+
+
+def store(scope: Scope, upload: CheckedTable) -> TableRead:
+    name, catalog, before = upload.name, load_catalog(scope), upload.checked_against
+    require_replaceable(scope, name)
+    if (catalog.roles, catalog.declared_public_fraction) != (
+        before.roles,
+        before.declared_public_fraction,
+    ):
+        raise ConflictError("The competition's rules changed meanwhile. Send the table again.")
+    if catalog.versions != before.versions:  # Tables are often uploaded side by side.
+        read_from = {"solution": "solution", "train": "train_labels"}.get(name, "")
+        if catalog.versions.get(read_from) != before.versions.get(read_from):
+            raise ConflictError(
+                f"Another `{read_from}` was stored meanwhile. Send this table again."
+            )
+        _check(name, upload.parsed, catalog, current_solution(scope), confirmed=upload.confirmed)
+    if name == "solution":
+        board.rescore(scope, upload.scorer, upload.parsed.table)
+        scope.competition.hosted = True
+
+    for file in upload.files.values():
+        scope.folder.keep(file)
+    if current := table_rows(scope).get(name):
+        current.is_current = False
+    versions = select(func.max(Table.version)).filter_by(
+        competition_id=scope.competition.id, name=name
+    )
+    row = Table(
+        competition_id=scope.competition.id,
+        name=name,
+        version=(scope.session.scalar(versions) or 0) + 1,
+        is_current=True,
+        original_digest=upload.files["original"].digest,
+        shared_digest=upload.files["shared"].digest,
+        parsed_digest=upload.files["parsed"].digest,
+        info=upload.parsed.table.info.model_dump(),
+    )
+    scope.session.add(row)
+    scope.session.flush()
+    return view(scope, row)
+
+
+def require_replaceable(scope: Scope, name: TableName) -> None:
+    live = select(Submission.id).filter_by(competition_id=scope.competition.id, deleted_at=None)
+    if name == "test" and (scope.session.scalar(live.limit(1)) or has_entries(scope)):
+        raise ConflictError(
+            "The test table cannot change once submissions exist, since they predict its rows."
+            " Make a new competition."
+        )
+    train = table_rows(scope).get("train") if name == "train_labels" else None
+    if train and stored_table(scope, train).info.joins_labels:
+        raise ConflictError(
+            "`train` has taken its targets from these labels. Delete it first, and upload"
+            " it again after."
+        )
+    if name == "solution" and not scope.competition.hosted:
+        scored = Submission.public_score.is_not(None) | Submission.private_score.is_not(None)
+        if scope.session.scalar(live.where(scored).limit(1)):
+            raise ConflictError(
+                "Scores have been reported from outside, so this competition cannot be hosted here."
+                " Make a new competition for the solution."
+            )
+
+
+def visible_rows(scope: Scope) -> dict[str, Table]:
+    rows = table_rows(scope)
+    return {name: row for name, row in rows.items() if scope.team.is_admin or name != "solution"}
+
+
+def find(scope: Scope, name: TableName) -> Table:
+    if (row := visible_rows(scope).get(name)) is None:
+        raise NotFoundError(f"There is no `{name}` table to show.")
+    return row
+
+
+def view(scope: Scope, row: Table) -> TableRead:
+    info = stored_table(scope, row).info
+    target = info.targets[0] if len(info.targets) == 1 else None
+    return TableRead(
+        name=row.name,
+        version=row.version,
+        rows=info.rows,
+        columns=len(info.types),
+        types=load_catalog(scope).types(row.name) if row.name in FEATURE_TABLES else {},
+        classes=target.classes if target else None,
+        positive_class=target.positive_class if target else None,
+        created_at=row.created_at,
+    )
+
+
+def file_to_download(access: Access, name: TableName) -> Path:
+    """The upload itself, but for teams only the table out of an archive that holds more."""
+    with access.read() as scope:
+        row, folder = find(scope, name), scope.folder
+        info = stored_table(scope, row).info
+    if scope.team.is_admin:
+        return folder.fetch(row.original_digest)
+    if row.shared_digest:
+        return folder.fetch(row.shared_digest)
+    original = folder.fetch(row.original_digest)
+    # Release 0.1.0 stored only the upload, so the first download by a team looks into it.
+    with access.backend.storage.scratch() as scratch:
+        source = Source(original, scratch, table_limits(access.backend.settings))
+        alone = _table_alone(source, info)
+        staged = alone and folder.stage(alone)
+        digest = staged.digest if staged else row.original_digest
+        with access.write() as scope:
+            if staged:
+                folder.keep(staged)
+            scope.session.get_one(Table, row.id).shared_digest = digest
+    return folder.fetch(digest)
+
+
+def delete(scope: Scope, name: TableName) -> None:
+    """Its files stay for the results that came from it."""
+    row = find(scope, name)
+    require_replaceable(scope, name)
+    if name == "solution" and has_entries(scope):
+        raise ConflictError(
+            "The board has entries, so the solution can be replaced but not deleted."
+        )
+    row.is_current = False
+    scope.competition.hosted &= name != "solution"

@@ -1,0 +1,1 @@
+"""Entering and scoring files, teams and boards."""

@@ -1,0 +1,62 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from app.core.schemas import ObjectId, RequestModel, ResponseModel, example
+
+Board = Literal["public", "private"]
+
+
+class TeamCreate(RequestModel):
+    model_config = example({"name": "Gradient Descenders"})
+
+    name: Annotated[
+        str,
+        StringConstraints(
+            strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"
+        ),
+    ]
+
+
+class TeamRead(ResponseModel):
+    id: int
+    name: str
+    created_at: datetime
+
+
+class TeamCreated(TeamRead):
+    token: str = Field(description="Shown only here.")
+    token_id: int
+
+
+class TokenRead(ResponseModel):
+    id: int
+    created_at: datetime
+
+
+class TokenCreated(TokenRead):
+    token: str = Field(description="Shown only here.")
+
+
+class FinalsChoice(RequestModel):
+    model_config = example({"submissions": [12, 40]})
+
+    submissions: list[ObjectId] = Field(max_length=100)
+
+
+class FinalsRead(ResponseModel):
+    chosen: list[int]
+    submissions: list[int] = Field(
+        description="Those that count: the chosen ones, made up with the best public ones."
+    )
+
+
+class Standing(ResponseModel):
+    rank: int
+    team: str = Field(description="The team's name.")
+    team_id: int
+    score: float
+    public_rank: int | None = Field(default=None, description="On the private board.")
+    entries: int
+    entered_at: datetime = Field(description="When the entry that holds this place came in.")

@@ -1,0 +1,171 @@
+"""Finals and leaderboards."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import exists, func, select, true
+from sqlalchemy.orm import aliased
+
+from app.competitions.catalog import metric_of
+from app.competitions.service import sees_private
+from app.core.backend import Scope
+from app.db.models import Entry, Submission, Team
+from app.errors import ConflictError, ForbiddenError, InvalidInputError
+from app.hosting.board import require_open
+from app.hosting.schemas import Board, FinalsRead, Standing
+from app.ledger import submissions
+
+
+class _Entry(NamedTuple):
+    order: int
+    submission: int
+    team_id: int
+    team: str
+    entered_at: datetime
+    public: float
+    held_back: bool
+    chosen: bool
+    private: float | None
+    team_entries: int
+
+
+def _entries_by_team(scope: Scope, *, own: bool = False) -> dict[int, list[_Entry]]:
+    """Each team's live entries that could be finals, the best first.
+
+    The order uses only what the team was shown, so it gives away no hidden digit.
+    """
+    if not scope.competition.hosted:
+        raise ConflictError("This competition has no solution, so its boards are kept elsewhere.")
+    score = Submission.public_score
+    best_first = score.desc() if metric_of(scope.competition).higher_is_better else score.asc()
+    order = [Submission.held_back, best_first, Submission.submitted_at, Entry.id]
+    whole_team: dict[str, Any] = {
+        "partition_by": Submission.team_id,
+        "order_by": order,
+        "rows": (None, None),
+    }
+    ranked = (
+        select(
+            Entry.id,
+            Entry.chosen_final,
+            func.row_number().over(**whole_team).label("place"),
+            func.count().over(**whole_team).label("entries"),
+        )
+        .join(Submission)
+        .where(Submission.competition_id == scope.competition.id, Submission.deleted_at.is_(None))
+        .where(scope.own(Submission) if own else true())
+        .subquery()
+    )
+    query = (
+        select(
+            Entry.id,
+            Submission.id,
+            Team.id,
+            Team.name,
+            Submission.submitted_at,
+            Submission.public_score,
+            Submission.held_back,
+            Entry.chosen_final,
+            Entry.exact_private,
+            ranked.c.entries,
+        )
+        .join_from(ranked, Entry, Entry.id == ranked.c.id)
+        .join(Submission)
+        .join(Team)
+        .where(ranked.c.chosen_final | (ranked.c.place <= scope.competition.finals))
+        .order_by(ranked.c.place)
+    )
+    by_team = defaultdict(list)
+    for entry in map(_Entry._make, scope.session.execute(query)):
+        by_team[entry.team_id].append(entry)
+    return by_team
+
+
+def _finals(scope: Scope, best_first: Sequence[_Entry]) -> list[_Entry]:
+    return sorted(best_first, key=lambda entry: not entry.chosen)[: scope.competition.finals]
+
+
+def finals(scope: Scope) -> FinalsRead:
+    entries = _entries_by_team(scope, own=True)[scope.team.id]
+    return FinalsRead(
+        chosen=[entry.submission for entry in entries if entry.chosen],
+        submissions=[entry.submission for entry in _finals(scope, entries)],
+    )
+
+
+def choose_finals(scope: Scope, submission_ids: Sequence[int]) -> FinalsRead:
+    require_open(scope)
+    chosen, allowed = set(submission_ids), scope.competition.finals
+    if len(chosen) > allowed:
+        raise InvalidInputError(f"Choose at most {allowed} finals, not {len(chosen)}.")
+    for submission_id in {*chosen, *finals(scope).chosen}:
+        entry = submissions.find(scope, submission_id, own=True).entry
+        if entry is None:
+            raise InvalidInputError(
+                f"Submission {submission_id} is not on the board. Submit it first."
+            )
+        entry.chosen_final = submission_id in chosen
+    return finals(scope)
+
+
+def leaderboard(scope: Scope, board: Board) -> list[Standing]:
+    """The public board ranks the scores as shown, the private one as they are exactly."""
+    by_team = _entries_by_team(scope)
+    if board == "private" and not sees_private(scope):
+        raise ForbiddenError("The private board stays hidden until the competition closes.")
+    best = [own[0] for own in by_team.values() if not own[0].held_back]
+    public = _ranked(scope, [(each.public, each) for each in best + _deleted_bars(scope, by_team)])
+    if board == "public":
+        return list(public.values())
+    counted = (entry for own in by_team.values() for entry in _finals(scope, own))
+    private = _ranked(scope, [(each.private, each) for each in counted if each.private is not None])
+    for team_id in private.keys() & public.keys():
+        private[team_id].public_rank = public[team_id].rank
+    return list(private.values())
+
+
+def _deleted_bars(scope: Scope, by_team: dict[int, list[_Entry]]) -> list[_Entry]:
+    """Deleted entries that keep their place, because the Ladder holds live ones behind them."""
+    if not scope.competition.ladder:
+        return []
+    held_back = aliased(Submission)
+    is_repeated = exists().where(
+        held_back.competition_id == Submission.competition_id,
+        held_back.team_id == Submission.team_id,
+        held_back.public_score == Submission.public_score,
+        held_back.held_back,
+        held_back.deleted_at.is_(None),
+    )
+    query = (
+        select(Entry.id, Submission)
+        .join(Submission)
+        .where(Submission.competition_id == scope.competition.id, ~Submission.held_back)
+        .where(Submission.deleted_at.is_not(None), is_repeated)
+    )
+    return [
+        by_team[bar.team_id][0]._replace(
+            order=order, submission=bar.id, entered_at=bar.submitted_at, public=bar.public_score
+        )
+        for order, bar in scope.session.execute(query)
+        # On PostgreSQL this query can see an entry that came in after the last one.
+        if bar.team_id in by_team and bar.submitted_at and bar.public_score is not None
+    ]
+
+
+def _ranked(scope: Scope, scored: list[tuple[float, _Entry]]) -> dict[int, Standing]:
+    sign, standings = metric_of(scope.competition).sign, dict[int, Standing]()
+    for score, entry in sorted(
+        scored, key=lambda pair: (-sign * pair[0], pair[1].entered_at, pair[1].order)
+    ):
+        if entry.team_id not in standings:
+            standings[entry.team_id] = Standing(
+                rank=len(standings) + 1,
+                team=entry.team,
+                team_id=entry.team_id,
+                score=submissions.shown(scope, score),
+                entries=entry.team_entries,
+                entered_at=entry.entered_at,
+            )
+    return standings

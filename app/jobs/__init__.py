@@ -1,0 +1,1 @@
+"""Jobs: their kinds and states, and the workers that run them."""

@@ -1,0 +1,55 @@
+"""The two halves of a job."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+from uuid import uuid4
+
+from app.competitions.catalog import Catalog
+from app.core.backend import Scope
+from app.db.models import Job
+from app.jobs.kinds import Inputs, InputsT, JobKind, OptionsT, ResultT
+from app.methods.arrays import Progress
+from app.methods.probing.rehearsal import Truth
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Work(Generic[OptionsT, InputsT]):
+    """All that a computation gets: no database, no settings, and no path to the solution."""
+
+    options: OptionsT
+    inputs: InputsT
+    catalog: Catalog
+    """Its folder has only the tables and the files that the job declared."""
+    scratch: Path
+    truth: Truth | None = None
+    """Only in the admin's rehearsal against the solution."""
+
+    def scratch_file(self) -> Path:
+        return self.scratch / uuid4().hex
+
+
+class OutdatedError(Exception):
+    """`publish` raises it to have the outcome computed again, from these inputs."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+
+
+@dataclass(frozen=True)
+class Handler(Generic[OptionsT, InputsT, Outcome, ResultT]):
+    kind: JobKind[OptionsT, InputsT, ResultT]
+    compute: Callable[[Work[OptionsT, InputsT], Progress], Outcome]
+    """A module's function, run in the child process. It may be killed at any moment, and may run
+    more than once, so it writes only to the scratch folder. Its outcome is pickled."""
+    publish: Callable[[Scope, Job, Outcome], ResultT]
+    """Runs once, in the transaction that marks the job as succeeded, so it must be quick."""
+    truth: Callable[[Scope, Job], Truth | None] = lambda _scope, _job: None
+
+
+def as_it_is(_scope: Scope, _job: Job, result: ResultT) -> ResultT:
+    """Publish a job that stores nothing but its result."""
+    return result

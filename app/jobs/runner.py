@@ -1,0 +1,194 @@
+"""Seeing a job through: attempts, progress, cancellation, its limits and its result."""
+
+import logging
+import os
+import platform
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+from sqlalchemy.exc import DBAPIError
+
+from app import logs
+from app.competitions.catalog import load_catalog
+from app.core.backend import Access, Backend
+from app.db.engine import is_outage
+from app.db.models import Job
+from app.errors import NotFoundError, UnavailableError
+from app.jobs import service as jobs
+from app.jobs.child import Child, Died, Failed, Finished, Progressed, explain, run_child
+from app.jobs.handler import Handler, OutdatedError, Work
+from app.jobs.staging import staged
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+AnyHandler = Handler[Any, Any, Any, Any]
+Handlers = Mapping[str, AnyHandler]
+Ending = Finished | Failed | Died | None
+"""None if the job was cancelled, deleted or taken over."""
+
+_WATCH_SECONDS = 0.1
+_RECONNECT_SECONDS = 1.0
+_RECONNECTS = 600
+_USUAL_MEMORY_SHARE = 0.75
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+class Runner:
+    def __init__(self, backend: Backend, handlers: Handlers) -> None:
+        self._backend, self._handlers, self._stopping = backend, handlers, threading.Event()
+        self._in_hand, self._change = set[int](), threading.Condition()
+        self._memory_limit = backend.settings.job_memory_limit_bytes or int(
+            _USUAL_MEMORY_SHARE * psutil.virtual_memory().total
+        )
+
+    def run(self, job_id: int) -> None:
+        with self._change:
+            self._in_hand.add(job_id)
+        try:
+            with logs.about(job_id=job_id):
+                is_done = self._run(job_id)
+        finally:
+            with self._change:
+                self._in_hand.discard(job_id)
+                self._change.notify()
+        if not is_done:
+            # To return would tell the engine that the job is over. The process is about to exit.
+            threading.Event().wait()
+
+    def hand_back(self, timeout: float) -> None:
+        """Stop the computations and start no more, so that other workers can have the jobs."""
+        self._stopping.set()
+        with self._change:
+            self._change.wait_for(lambda: not self._in_hand, timeout)
+
+    def _run(self, job_id: int) -> bool:
+        """Each turn of the loop is an attempt. Only a child that dies leaves the job open."""
+        limit = self._backend.settings.job_max_attempts
+        while not self._stopping.is_set():
+            if not (job := self._write(jobs.start_attempt, job_id, limit, machine_id())):
+                return True
+            logger.info("Attempt %s at a %s job", job.attempt, job.kind)
+            try:
+                with self._backend.storage.scratch() as scratch:
+                    ending = self._attempt(job, scratch)
+            except NotFoundError:  # The competition was deleted, and the job with it.
+                return True
+            except Exception as error:
+                ending = Failed(explain(error))
+            if isinstance(ending, Failed):
+                logger.info("The job failed: %s", ending.error)
+                self._write(jobs.fail, job, ending.error)
+            if not isinstance(ending, Died):
+                return True
+            if self._stopping.is_set():
+                self._write(jobs.hand_back, job)
+                logger.info("Handed the job back")
+            else:
+                logger.warning("The job lost its process")
+        return False
+
+    def _write(self, change: Callable[..., Result], *arguments: object) -> Result:
+        def write() -> Result:
+            with self._backend.db.write() as session:
+                return change(session, *arguments)
+
+        return _reconnecting(write)
+
+    def _attempt(self, job: Job, scratch: Path) -> Ending:
+        access = Access(self._backend, job.competition_id, job.team_id)
+        handler, settings = self._handlers[job.kind], self._backend.settings
+        work, threads = _reconnecting(partial(_prepare, handler, access, job, scratch))
+        deadline = time.monotonic() + settings.job_time_limit_seconds
+        while True:
+            files = list(work.inputs.stored_files())
+            catalog = _reconnecting(
+                partial(staged, work.catalog, handler.kind.tables, files, scratch / "inputs")
+            )
+            with run_child(
+                handler.compute, replace(work, catalog=catalog), threads, settings.log_format
+            ) as child:
+                ending = self._watch(job, child, deadline)
+                try:
+                    if isinstance(ending, Finished):
+                        _reconnecting(partial(_publish, handler, access, job, ending.outcome))
+                except OutdatedError as outdated:
+                    work = replace(work, inputs=outdated.inputs)
+                else:
+                    return ending
+
+    def _watch(self, job: Job, child: Child, deadline: float) -> Ending:
+        db = self._backend.db
+        while (left := deadline - time.monotonic()) > 0:
+            message = child.receive(min(_WATCH_SECONDS, left))
+            if not isinstance(message, Progressed | None):
+                return message
+            if self._stopping.is_set():
+                return Died()
+            if child.memory() > self._memory_limit:
+                return Failed(
+                    f"The job passed its memory limit of {self._memory_limit / 1e6:,.0f} MB. Ask"
+                    " for less, or raise LEADLINE_JOB_MEMORY_LIMIT_BYTES."
+                )
+            with suppress(DBAPIError):
+                if message:
+                    with db.write() as session:
+                        jobs.set_progress(session, job, message.share)
+                with db.read() as session:
+                    if not jobs.is_current(session, job):
+                        return None
+        return Failed(
+            f"The job passed its time limit of {self._backend.settings.job_time_limit_seconds:g}"
+            " seconds. Ask for less, or raise LEADLINE_JOB_TIME_LIMIT_SECONDS."
+        )
+
+
+@cache
+def machine_id() -> str:
+    """Containers on one host have different names, but share its cores and its boot id."""
+    return _BOOT_ID.read_text().strip() if _BOOT_ID.exists() else platform.node()
+
+
+def _reconnecting(action: Callable[[], Result]) -> Result:
+    """Outlast an outage of the database or the file store, so that it costs no computation."""
+    for _ in range(_RECONNECTS):
+        try:
+            return action()
+        except (DBAPIError, UnavailableError) as error:
+            if isinstance(error, DBAPIError) and not is_outage(error):
+                raise
+            logger.warning("Waiting out a failure: %s", getattr(error, "orig", error))
+            time.sleep(_RECONNECT_SECONDS)
+    return action()
+
+
+def _prepare(
+    handler: AnyHandler, access: Access, job: Job, scratch: Path
+) -> tuple[Work[Any, Any], int]:
+    """The work, and its share of the cores: a lone job gets them all."""
+    with access.read() as scope:
+        inputs = scope.session.get_one(Job, job.id).inputs
+        work = Work(
+            handler.kind.read_options(job.options),
+            handler.kind.inputs.model_validate(inputs),
+            load_catalog(scope, job.tables),
+            scratch,
+            handler.truth(scope, job),
+        )
+        running = jobs.running_count(scope.session, machine_id())
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return work, max((cores or 1) // max(running, 1), 1)
+
+
+def _publish(handler: AnyHandler, access: Access, job: Job, outcome: object) -> None:
+    with access.write() as scope:
+        if jobs.is_current(scope.session, job, lock=True):
+            result = handler.publish(scope, job, outcome)
+            jobs.succeed(scope.session, job, result.model_dump(mode="json"))

@@ -1,0 +1,1 @@
+"""A team's submissions, their files and its quota."""

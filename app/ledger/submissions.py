@@ -1,0 +1,283 @@
+"""The ledger of submissions: adding, finding, listing and deleting them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    SQLColumnExpression,
+    bindparam,
+    case,
+    func,
+    select,
+    update,
+)
+from sqlalchemy.orm import contains_eager
+
+from app.competitions.catalog import table_rows
+from app.competitions.service import is_closed, sees_private
+from app.core.backend import Scope
+from app.core.paging import Order, Paging, page
+from app.core.schemas import Page
+from app.db.base import Json, now
+from app.db.models import Blend, Entry, Job, Model, ScoreChange, Submission
+from app.errors import ConflictError, ForbiddenError, NotFoundError
+from app.jobs import service as jobs
+from app.ledger.files import file_name, new_file_token
+from app.ledger.schemas import (
+    ExactScores,
+    Origin,
+    ScoreChangeRead,
+    SubmissionDetail,
+    SubmissionRead,
+    SubmissionSort,
+)
+from app.methods.scoring.display import Rounding, shown_score
+from app.tables.exports import spreadsheet_csv
+
+_IDS_PER_QUERY = 10_000
+_OWN_BY_ID = (
+    select(Submission)
+    .filter_by(competition_id=bindparam("competition"), team_id=bindparam("team"), deleted_at=None)
+    .where(Submission.id.in_(bindparam("ids")))
+)
+
+
+@dataclass(frozen=True)
+class Draft:
+    origin: Origin
+    description: str
+    digest: str
+    feature: str | None = None
+    parents: list[int] = field(default_factory=list)
+    recipe: Json | None = None
+    cv_score: float | None = None
+    cv_rows: int | None = None
+    cv_row_set: int | None = None
+    out_of_fold: Json | None = None
+    probabilities: str | None = None
+
+
+@dataclass(frozen=True)
+class Filters:
+    origin: Origin | None = None
+    scored: bool | None = None
+    feature: str | None = None
+    team: int | None = None
+    job: int | None = None
+    ids: Sequence[int] = ()
+    sort: SubmissionSort = "id"
+
+
+def add(
+    scope: Scope, drafts: Sequence[Draft], *, tables: dict[str, int], job: Job | None = None
+) -> list[Submission]:
+    """Add submissions that were computed from the given versions of the tables."""
+    test = table_rows(scope).get("test")
+    if test is None or test.version != tables["test"]:
+        raise ConflictError("The test table was replaced meanwhile. Send the request again.")
+    first_with = first_with_digests(scope, [draft.digest for draft in drafts])
+    submissions = [
+        Submission(
+            **vars(draft),
+            competition_id=scope.competition.id,
+            team_id=scope.team.id,
+            token=new_file_token(),
+            tables=tables,
+            job_id=job.id if job else None,
+            entry=None,
+        )
+        for draft in drafts
+    ]
+    scope.session.add_all(submissions)
+    scope.session.flush()
+    for submission in submissions:
+        if (first := first_with.setdefault(submission.digest, submission.id)) != submission.id:
+            submission.duplicate_of = first
+    return submissions
+
+
+def first_with_digests(scope: Scope, digests: Sequence[str]) -> dict[str, int]:
+    first: dict[str, int] = {}
+    for start in range(0, len(digests), _IDS_PER_QUERY):
+        rows = scope.session.execute(
+            select(Submission.digest, func.min(Submission.id))
+            .where(scope.own(Submission), Submission.deleted_at.is_(None))
+            .where(Submission.digest.in_(digests[start : start + _IDS_PER_QUERY]))
+            .group_by(Submission.digest)
+        )
+        first |= {digest: submission_id for digest, submission_id in rows}  # noqa: C416
+    return first
+
+
+def live(scope: Scope, *, own: bool = False) -> Select[Submission]:
+    query = select(Submission).where(scope.own(Submission)) if own else scope.visible(Submission)
+    query = query.where(Submission.deleted_at.is_(None))
+    return query.outerjoin(Entry).options(contains_eager(Submission.entry))
+
+
+def find(scope: Scope, submission_id: int, *, own: bool = False) -> Submission:
+    submission = scope.session.scalar(live(scope, own=own).where(Submission.id == submission_id))
+    if submission is None:
+        raise no_such_submission(submission_id)
+    return submission
+
+
+def own_by_id(scope: Scope, ids: Sequence[int]) -> dict[int, Submission]:
+    """Without their entries, and without those that the team lacks."""
+    owner = {"competition": scope.competition.id, "team": scope.team.id}
+    return {
+        submission.id: submission
+        for start in range(0, len(ids), _IDS_PER_QUERY)
+        for submission in scope.session.scalars(
+            _OWN_BY_ID, owner | {"ids": ids[start : start + _IDS_PER_QUERY]}
+        )
+    }
+
+
+def no_such_submission(submission_id: int) -> NotFoundError:
+    return NotFoundError(f"Your team has no submission {submission_id} in this competition.")
+
+
+def _filtered(scope: Scope, filters: Filters) -> Select[Submission]:
+    query = live(scope)
+    for column, value in (
+        (Submission.origin, filters.origin),
+        (Submission.feature, filters.feature),
+        (Submission.team_id, filters.team),
+    ):
+        if value is not None:
+            query = query.where(column == value)
+    if filters.scored is not None:
+        query = query.where(Submission.public_score.is_not(None) == filters.scored)
+    if filters.ids:
+        query = query.where(Submission.id.in_(filters.ids))
+    if filters.job is not None:
+        job = jobs.find(scope, filters.job)
+        # Asking for a feature again gives the probe that an earlier job made.
+        handed_out = Submission.id.in_((job.result or {}).get("submissions", []))
+        query = query.where((Submission.job_id == job.id) | handed_out)
+    return query
+
+
+def _sort_value(scope: Scope, sort: SubmissionSort) -> SQLColumnExpression[float | None] | None:
+    match sort.removeprefix("-"):
+        case "public_score":
+            return Submission.public_score
+        case "cv_score":
+            return Submission.cv_score
+        case "private_score" if not scope.competition.hosted:
+            return Submission.private_score
+        case "private_score" if sees_private(scope):
+            return Entry.exact_private
+        case "private_score":
+            raise ForbiddenError("Private scores stay hidden until the competition closes.")
+    return None
+
+
+def _order(scope: Scope, sort: SubmissionSort) -> Order:
+    groups: list[SQLColumnExpression[int]] = []
+    if sort.endswith("cv_score"):
+        # Scores of different rows cannot be compared, so the files that cover most come first.
+        train = table_rows(scope).get("train")
+        made_for = Submission.out_of_fold["train_digest"].as_string()
+        groups = [
+            case((made_for == (train.parsed_digest if train else ""), 1), else_=0),
+            func.coalesce(Submission.cv_rows, 0),
+            func.coalesce(Submission.cv_row_set, 0),
+        ]
+    return Order(_sort_value(scope, sort), sort.startswith("-"), groups)
+
+
+def best_by(
+    scope: Scope, sort: SubmissionSort, *conditions: ColumnElement[bool]
+) -> SubmissionRead | None:
+    """The team's first submission in this order, of those that meet the conditions."""
+    query = _order(scope, sort).apply(live(scope, own=True).where(*conditions))
+    best = scope.session.scalar(query.limit(1))
+    return view(scope, best) if best else None
+
+
+def list_page(scope: Scope, filters: Filters, paging: Paging) -> Page[SubmissionRead]:
+    return page(
+        scope.session,
+        _filtered(scope, filters),
+        paging,
+        lambda submission: view(scope, submission),
+        _order(scope, filters.sort),
+    )
+
+
+def list_all(scope: Scope, filters: Filters) -> Sequence[Submission]:
+    return scope.session.scalars(_order(scope, filters.sort).apply(_filtered(scope, filters))).all()
+
+
+def export(scope: Scope, filters: Filters) -> bytes:
+    columns = [name for name in SubmissionRead.model_fields if name != "exact_scores"]
+    rows = (view(scope, each).model_dump(mode="json") for each in list_all(scope, filters))
+    return spreadsheet_csv(columns, ([row[name] for name in columns] for row in rows))
+
+
+def shown(scope: Scope, exact: float) -> float:
+    rules = scope.competition
+    return shown_score(exact, rules.score_decimals, cast(Rounding, rules.score_rounding))
+
+
+def view(scope: Scope, submission: Submission) -> SubmissionRead:
+    read = SubmissionRead.model_validate(submission)
+    read.probe_kind = (submission.recipe or {}).get("kind")
+    read.file_name = file_name(submission)
+    if (entry := submission.entry) and sees_private(scope):
+        read.exact_scores = ExactScores(public=entry.exact_public, private=entry.exact_private)
+        if entry.exact_private is not None:
+            read.private_score = shown(scope, entry.exact_private)
+    return read
+
+
+def detail(scope: Scope, submission: Submission) -> SubmissionDetail:
+    changes = select(ScoreChange).filter_by(submission_id=submission.id).order_by(ScoreChange.id)
+    return SubmissionDetail(
+        **dict(view(scope, submission)),
+        has_probabilities=submission.probabilities is not None,
+        parents=submission.parents,
+        tables={name: version for name, version in submission.tables.items() if name != "solution"},
+        job=submission.job_id,
+        blend=scope.session.scalar(select(Blend.id).filter_by(submission_id=submission.id)),
+        model=scope.session.scalar(select(Model.id).filter_by(submission_id=submission.id)),
+        history=list(map(ScoreChangeRead.model_validate, scope.session.scalars(changes))),
+    )
+
+
+def set_score(scope: Scope, submission: Submission, board: str, score: float, reason: str) -> bool:
+    """Returns whether anything changed. A replaced score goes into the submission's history."""
+    old = getattr(submission, f"{board}_score")
+    if old == score:
+        return False
+    if old is not None:
+        scope.session.add(
+            ScoreChange(submission_id=submission.id, board=board, old=old, new=score, reason=reason)
+        )
+    setattr(submission, f"{board}_score", score)
+    if board == "public" or submission.score_decimals is None:
+        submission.score_decimals = scope.competition.score_decimals
+        submission.score_rounding = scope.competition.score_rounding
+    return True
+
+
+def delete(scope: Scope, submission: Submission) -> None:
+    """The row stays, because it still counts against the quota and under the Ladder."""
+    if submission.entry and is_closed(scope) and not scope.team.is_admin:
+        raise ConflictError("The competition has closed, so its entries stay as they are.")
+    submission.deleted_at = now()
+    twins = (
+        (Submission.competition_id == submission.competition_id)
+        & (Submission.team_id == submission.team_id)
+        & (Submission.digest == submission.digest)
+        & Submission.deleted_at.is_(None)
+    )
+    first = scope.session.scalar(select(func.min(Submission.id)).where(twins))
+    scope.session.execute(
+        update(Submission).where(twins).values(duplicate_of=func.nullif(first, Submission.id))
+    )

@@ -1,0 +1,109 @@
+"""Where a team stands, and what it should do next."""
+
+from sqlalchemy import func, select
+
+from app.competitions import service as competitions
+from app.competitions.catalog import load_catalog
+from app.competitions.suitability import BLENDS, ENSEMBLES, MODELS, PROBES, objection, suited
+from app.core.backend import Scope
+from app.db.models import Blend, Submission, Team
+from app.jobs import service as jobs
+from app.ledger import quota, submissions
+from app.overview.schemas import Action, Coverage, NextStep, Overview
+
+
+def read(scope: Scope) -> Overview:
+    catalog, is_probe = load_catalog(scope), Submission.origin == "probe"
+    scored = Submission.public_score.is_not(None)
+    counts = select(
+        func.count(),
+        func.count().filter(is_probe, scored),
+        func.count().filter(is_probe, ~scored),
+        func.count(Submission.feature).filter(scored),
+        func.count().filter(scored, ~Submission.held_back),
+    ).where(scope.own(Submission), Submission.deleted_at.is_(None))
+    total, probes_scored, waiting, features_scored, measured = scope.session.execute(counts).one()
+    features = len(catalog.feature_columns().train_names) if "test" in catalog.tables else 0
+    higher = catalog.roles.metric.higher_is_better
+    overview = Overview(
+        competition=competitions.view(scope),
+        team=scope.team.id,
+        tables=[*catalog.tables, *["solution"] * (catalog.hosted and scope.team.is_admin)],
+        may_run_jobs=jobs.may_run_jobs(scope),
+        quota=quota.read(scope),
+        submissions=total,
+        best_public=submissions.best_by(
+            scope, "-public_score" if higher else "public_score", scored, ~Submission.held_back
+        ),
+        best_validated=submissions.best_by(
+            scope, "-cv_score" if higher else "cv_score", Submission.cv_score.is_not(None)
+        ),
+        probes=Coverage(
+            kinds=suited(catalog, PROBES),
+            scored=probes_scored,
+            waiting=waiting,
+            features=features,
+            features_scored=features_scored,
+        ),
+        blends=suited(catalog, BLENDS),
+        ensembles=suited(catalog, ENSEMBLES),
+        trains_models=objection(catalog, MODELS) is None,
+        next_step=NextStep(action="wait", message=""),
+    )
+    action, message = (
+        _hosted_step(scope, overview)
+        if catalog.hosted and "test" in catalog.tables
+        else _set_up_step(scope, overview) or _daily_step(scope, overview, measured)
+    )
+    overview.next_step = NextStep(action=action, message=message)
+    return overview
+
+
+def _hosted_step(scope: Scope, overview: Overview) -> tuple[Action, str]:
+    if overview.competition.closed:
+        return "wait", "The competition has closed. The private leaderboard is final."
+    teams = select(Team.id).filter_by(competition_id=scope.competition.id).limit(1)
+    if scope.team.is_admin:
+        if scope.session.scalar(teams) is None:
+            return "teams", "Add the teams, and give each its token."
+        return "wait", "The competition is open, and the teams can submit."
+    if overview.quota.remaining == 0:
+        return "wait", "Today's submissions are used up. The quota resets at 00:00 UTC."
+    return "submit", "Submit a file. It is scored at once."
+
+
+def _set_up_step(scope: Scope, overview: Overview) -> tuple[Action, str] | None:
+    needed = (
+        ["test"] if overview.competition.hosted or not overview.trains_models else ["train", "test"]
+    )
+    if lacking := " and ".join(f"`{name}`" for name in needed if name not in overview.tables):
+        if scope.team.is_admin:
+            return "tables", f"Upload {lacking}."
+        return "wait", f"The admin has yet to upload {lacking}."
+    if "planned" in overview.probes.kinds and overview.competition.public_fraction is None:
+        if scope.team.is_admin:
+            return (
+                "rules",
+                "Set `public_fraction`, the share of test rows that the public score uses.",
+            )
+        return "wait", "The admin has yet to set the share of public rows."
+    return None
+
+
+def _daily_step(scope: Scope, overview: Overview, measured: int) -> tuple[Action, str]:
+    probes = overview.probes
+    if probes.waiting:
+        files = "waiting probe" if probes.waiting == 1 else f"{probes.waiting:,} waiting probes"
+        return "score", f"Submit the {files}, and bring back the scores."
+    if "planned" not in probes.kinds:
+        if "constant" in probes.kinds and not probes.scored:
+            return "probe", "Submit constant probes to learn the class shares."
+        if not overview.trains_models:
+            return "submit", "Store a file of your own, submit it, and bring back its score."
+        return "train", "Train a model, or upload a file of your own."
+    blended = select(func.max(Blend.scores)).where(scope.own(Blend))
+    if measured > (scope.session.scalar(blended) or 0):
+        return "blend", "There are new scores. Blend them into a better file."
+    if overview.quota.remaining == 0:
+        return "wait", "Today's submissions are used up. The quota resets at 00:00 UTC."
+    return "probe", "Get today's probes."

@@ -1,0 +1,1 @@
+"""Probes, blends, forecasts and rehearsals."""

@@ -1,0 +1,1 @@
+"""Recording the scores that an outside site gave."""

@@ -1,0 +1,129 @@
+"""Recording the scores that an outside leaderboard gave."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.competitions.catalog import Catalog, load_catalog, metric_of
+from app.core.backend import Access, Scope
+from app.db.models import Submission
+from app.errors import MAX_FAULTS, ConflictError, Fault, refuse
+from app.ledger import submissions
+from app.ledger.files import feature_probes, feature_recipe
+from app.probing import probes
+from app.scores.schemas import ScoresRecorded
+from app.tables.scores import HistoryRow, ScoreFile, ScoreRow
+
+
+@dataclass(frozen=True)
+class NamedFeatures:
+    catalog: Catalog
+    features: dict[str, str]
+    """The test table's name for each feature that the rows name."""
+    digests: dict[str, str]
+    """Those of the probes that did not exist when the rows were checked."""
+
+
+def require_external(scope: Scope) -> None:
+    if scope.competition.hosted:
+        raise ConflictError("This competition is hosted and scores files itself. Submit the file.")
+
+
+def _boards(row: ScoreRow | HistoryRow) -> dict[str, float]:
+    given = {"public": row.public_score, "private": row.private_score}
+    return {board: score for board, score in given.items() if score is not None}
+
+
+def require_possible(scope: Scope, rows: Sequence[ScoreRow | HistoryRow]) -> None:
+    metric = metric_of(scope.competition)
+    allowed = f"from {metric.lowest:g} to {metric.highest:g}"
+    if math.isinf(metric.lowest) != math.isinf(metric.highest):
+        allowed = (
+            f"{metric.lowest:g} or more"
+            if math.isinf(metric.highest)
+            else f"{metric.highest:g} or less"
+        )
+    faults = [
+        Fault(f"{score:g} is impossible: {metric.name} is {allowed}.", row.line, f"{board}_score")
+        for row in rows
+        for board, score in _boards(row).items()
+        if not metric.can_produce(score)
+    ]
+    if faults:
+        raise refuse(*faults[:MAX_FAULTS])
+
+
+def find_features(access: Access, rows: Sequence[ScoreRow]) -> NamedFeatures | None:
+    """The work that needs no write lock."""
+    if not (named := [(row.feature, row.line) for row in rows if row.feature]):
+        return None
+    with access.read() as scope:
+        require_external(scope)
+        catalog = load_catalog(scope)
+        found = probes.find_features(catalog, named)
+        new = set(found) - probes.probed(scope, set(found)).keys()
+    features = {name: feature for (name, _), feature in zip(named, found, strict=True)}
+    return NamedFeatures(catalog, features, _digests(catalog, new))
+
+
+def _digests(catalog: Catalog, features: set[str]) -> dict[str, str]:
+    if not features:
+        return {}
+    names, recipe = list(features), feature_recipe(catalog)
+    files = feature_probes(catalog, [(name, recipe) for name in names])
+    return {name: file.digest() for name, file in zip(names, files, strict=True)}
+
+
+def record(
+    scope: Scope, file: ScoreFile, named: NamedFeatures | None, *, replace: bool
+) -> ScoresRecorded:
+    rows = file.scores
+    require_external(scope)
+    require_possible(scope, rows)
+    by_feature = _probes_for(scope, named) if named else {}
+    by_id = submissions.own_by_id(scope, [row.submission for row in rows if row.submission])
+    outcome, seen = ScoresRecorded(unscored=file.unscored), dict[tuple[int, str], float]()
+    for row in rows:
+        submission = by_feature[row.feature] if row.feature else by_id.get(row.submission or 0)
+        if submission is None:
+            raise submissions.no_such_submission(row.submission or 0)
+        for board, score in _boards(row).items():
+            if seen.setdefault((submission.id, board), score) != score:
+                message = f"{submission.description} has two {board} scores here. Keep one."
+                raise refuse(Fault(message, row.line))
+        submission.submitted_at = submission.submitted_at or scope.moment
+        if apply(scope, submission, row, replace=replace):
+            outcome.recorded += 1
+        else:
+            outcome.unchanged += 1
+    return outcome
+
+
+def _probes_for(scope: Scope, named: NamedFeatures) -> dict[str, Submission]:
+    """A score for a feature makes its probe if there is none."""
+    catalog = named.catalog
+    known = probes.probed(scope, set(named.features.values()))
+    new = [feature for feature in dict.fromkeys(named.features.values()) if feature not in known]
+    if new:
+        digests = named.digests | _digests(catalog, set(new) - named.digests.keys())
+        in_order = {feature: digests[feature] for feature in new}
+        known |= probes.add_probes(
+            scope, in_order, feature_recipe(catalog), tables=catalog.versions
+        )
+    return {name: known[feature] for name, feature in named.features.items()}
+
+
+def apply(
+    scope: Scope, submission: Submission, row: ScoreRow | HistoryRow, *, replace: bool
+) -> bool:
+    """Returns whether the row changed a score."""
+    changed = False
+    for board, score in _boards(row).items():
+        old = getattr(submission, f"{board}_score")
+        if old not in (None, score) and not replace:
+            raise ConflictError(
+                f"Submission {submission.id} ({submission.description}) has the {board}"
+                f" score {old}, not {score}. Pass `?replace=true` to correct it."
+            )
+        changed |= submissions.set_score(scope, submission, board, score, "corrected")
+    return changed

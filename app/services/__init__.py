@@ -1,1 +1,0 @@
-"""Use cases. They work inside a transaction that the caller opens and commits."""

@@ -1,0 +1,56 @@
+"""Finding what tells a file's rows apart: an id column, several together, or the rows' numbers."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import polars as pl
+
+from app.tables.grid import Grid
+from app.tables.ids import JOINT, joined
+from app.tables.names import Names, fold
+
+_NAMED_LIKE_AN_ID = re.compile(r"(.*_)?(id|row|index)|.+id")
+_ROW_NUMBER = "row number"
+
+
+def with_id(grid: Grid, columns: Sequence[str]) -> tuple[Grid, str]:
+    """Give the grid one column of ids, made from these columns if they are several."""
+    if len(columns) == 1:
+        return grid, columns[0]
+    name = JOINT.join(columns)
+    return grid.with_column(name, joined(map(grid.text, columns))), name
+
+
+def numbering_column(grid: Grid, reserved: Collection[str]) -> str | None:
+    """Find the column by which a file names rows that have no ids in the test table."""
+    if len(grid.columns) < 2 or Names(reserved).find(column := grid.columns[0]):
+        return None
+    return column if looks_like_ids(grid, column) else None
+
+
+def looks_like_ids(grid: Grid, column: str) -> bool:
+    """Whether a column is named like an id, or has whole numbers or codes that all differ."""
+    if _NAMED_LIKE_AN_ID.fullmatch(fold(column)):
+        return True
+    cell, number = grid.text(column), grid.plain_numbers(column)
+    is_code = (number % 1 == 0).all() & ~cell.str.contains(" ", literal=True).any()
+    return grid.height > 2 and bool(grid.series(is_code & (cell.n_unique() == grid.height)).item())
+
+
+def row_numbers(cells: pl.Series) -> pl.Series | None:
+    """The rows' numbers from 0, if the cells are consecutive whole numbers in some order."""
+    numbers = cells.cast(pl.Float64, strict=False).to_numpy()
+    numbers = numbers - numbers.min()
+    if not np.array_equal(np.sort(numbers), np.arange(len(numbers))):
+        return None
+    return pl.Series(numbers.astype(np.int64)).cast(pl.String)
+
+
+def with_row_numbers(grid: Grid, column: str | None, rows: int) -> tuple[Grid, str]:
+    """Give the grid a column of row numbers from 0, by the one that it has or else in order."""
+    if column is None:
+        return grid.with_column(_ROW_NUMBER, pl.int_range(pl.len())), _ROW_NUMBER
+    # Only a file that has every row shows where its counting starts.
+    numbers = row_numbers(grid.series(grid.text(column))) if grid.height == rows else None
+    return (grid if numbers is None else grid.with_column(column, pl.lit(numbers))), column

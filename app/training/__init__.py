@@ -1,0 +1,1 @@
+"""Models, ensembles and event features."""

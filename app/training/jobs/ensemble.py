@@ -1,0 +1,126 @@
+"""The job that combines submissions. With several targets, each is combined by itself."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from app.core.backend import Scope
+from app.db.models import Job
+from app.jobs.handler import Handler, Work
+from app.ledger.files import load_predictions
+from app.ledger.new_files import NewFile, keep_files
+from app.ledger.out_of_fold import predicted_rows, validation_score
+from app.methods.arrays import Floats, Progress, named
+from app.methods.ensembling.files import Members, combine, decide, weighted
+from app.methods.ensembling.quiz import quiz_weights
+from app.methods.scoring.display import score_interval
+from app.methods.validation.rows import Rows
+from app.tables.predictions import Predictions
+from app.training.schemas.ensembles import ENSEMBLE, EnsembleInputs, EnsembleRequest, EnsembleResult
+
+EnsembleWork = Work[EnsembleRequest, EnsembleInputs]
+
+
+@dataclass(frozen=True)
+class CombinedTarget:
+    test: Predictions
+    out_of_fold: Predictions | None
+    weights: Floats
+    correlations: Floats
+
+
+def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleResult]:
+    catalog, inputs, count = work.catalog, work.inputs, len(work.catalog.task_types)
+    ids = [file.id for file in inputs.files]
+    files = list(load_predictions(catalog, inputs.files, probabilities=True))
+    held_out = Predictions.load([catalog.folder.fetch(digest) for digest in inputs.out_of_fold])
+    targets = []
+    for at in range(count):
+        own_files, own_held_out = (
+            [each.split(count)[at] for each in some] for some in (files, held_out)
+        )
+        targets.append(_combine(work, at, own_files, own_held_out))
+        progress((at + 1) / count)
+
+    description = f"{work.options.method.capitalize()} ensemble of {len(ids)} files"
+    file = NewFile.made_by(
+        work, Predictions.join([each.test for each in targets]), "ensemble", description, ids
+    )
+    keys, own_scores = list(map(str, ids)), None
+    if held_out:
+        out_of_fold = Predictions.join([each.out_of_fold for each in targets if each.out_of_fold])
+        file, shared = file.with_out_of_fold(work, out_of_fold), predicted_rows(out_of_fold)
+        scores = (validation_score(catalog, each, shared) for each in held_out)
+        own_scores = {
+            key: score and score["cv_score"] for key, score in zip(keys, scores, strict=True)
+        }
+    correlations = np.mean([each.correlations for each in targets], axis=0)
+    return file, EnsembleResult(
+        submission=0,
+        weights=named(keys, np.mean([each.weights for each in targets], axis=0)),
+        correlations={key: named(keys, row) for key, row in zip(keys, correlations, strict=True)},
+        cv_score=file.draft.cv_score,
+        cv_rows=file.draft.cv_rows,
+        member_cv_scores=own_scores,
+    )
+
+
+def _combine(
+    work: EnsembleWork, at: int, files: list[Predictions], held_out: list[Predictions]
+) -> CombinedTarget:
+    request, task_type = work.options, work.catalog.task_types[at].with_classes_of(files)
+    hard = request.is_hard_vote(task_type.metric)
+    for member, file in enumerate(files):
+        # What is learnt from the training rows holds only if they are in the same form.
+        pair = [file, *held_out[member : member + 1]]
+        if hard or not all(each.has_probabilities for each in pair):
+            files[member], *bare = (each.without_probabilities() for each in pair)
+            held_out[member : member + 1] = bare
+    ids = [file.id for file in work.inputs.files]
+    members = Members(task_type.task, ids, np.array(list(map(task_type.outputs, files))))
+    if held_out:
+        train = work.catalog.table("train")
+        rows = Rows(
+            pl.DataFrame(),
+            task_type.training_targets(train, at),
+            task_type.task,
+            weights=train.weights(),
+        )
+        members = replace(
+            members, out_of_fold=np.array(list(map(task_type.outputs, held_out))), rows=rows
+        )
+    if request.method == "quiz":
+        combined = weighted(members, _quiz_weights(work, members))
+    else:
+        weights = np.array(request.weights or [1.0] * len(ids))
+        combined = combine(request.method, members, weights, hard=hard, seed=request.seed)
+    decisions, held_out_decisions = decide(combined, members, fitted=not hard, seed=request.seed)
+    out_of_fold = None
+    if combined.out_of_fold is not None and held_out_decisions is not None:
+        out_of_fold = task_type.predictions(combined.out_of_fold, held_out_decisions)
+    test = task_type.predictions(combined.test, decisions)
+    return CombinedTarget(test, out_of_fold, combined.weights, members.correlations())
+
+
+def _quiz_weights(work: EnsembleWork, members: Members) -> Floats:
+    evidence = work.catalog.roles.metric.evidence
+    assert evidence is not None
+    intervals = [
+        score_interval(each.score, each.decimals, each.rounding) for each in work.inputs.scored
+    ]
+    centres, widths = np.transpose(intervals)
+    ends = (np.maximum(centres + side * widths / 2, 0) for side in (-1, 1))
+    lowest, highest = (np.sqrt(evidence.to_measure(each)) for each in ends)
+    public_rows = work.catalog.public_rows or 1
+    return quiz_weights(
+        members.test[:, :, 0], (lowest + highest) / 2, highest - lowest, public_rows
+    )
+
+
+def publish(scope: Scope, job: Job, outcome: tuple[NewFile, EnsembleResult]) -> EnsembleResult:
+    (submission,) = keep_files(scope, job, [outcome[0]])
+    return outcome[1].model_copy(update={"submission": submission.id})
+
+
+HANDLER = Handler(ENSEMBLE, compute, publish)

@@ -1,0 +1,178 @@
+"""Asking for models and their predictions, and reading their reports."""
+
+import io
+from dataclasses import dataclass
+
+import polars as pl
+
+from app.competitions.catalog import FEATURE_TABLES, Catalog, load_catalog
+from app.competitions.rows import (
+    checked_folds,
+    labelled_rows,
+    settle_validation,
+)
+from app.competitions.suitability import MODELS, MOVED_SHARES, require
+from app.core.backend import Access, Scope
+from app.core.paging import Order, Paging, page
+from app.core.queue import Lane
+from app.core.schemas import Page
+from app.core.uploads import Upload
+from app.db.models import Model
+from app.errors import InvalidInputError, NotFoundError
+from app.jobs import service as jobs
+from app.jobs.schemas import JobRead
+from app.methods.recipes.options import FoldOptions
+from app.methods.recipes.recipe import Recipe
+from app.methods.validation.folds import NEVER_HELD_OUT
+from app.probing import class_shares
+from app.storage import StagedFile
+from app.tables.new_rows import parse_new_rows
+from app.tables.source import table_limits
+from app.tables.stored import TableInfo
+from app.training import event_logs
+from app.training.cache_keys import code_key
+from app.training.columns import ModelColumns, settle_columns
+from app.training.schemas.models import (
+    PREDICTIONS,
+    TRAINING,
+    ModelInputs,
+    ModelRead,
+    ModelReport,
+    ModelSummary,
+    PinnedRows,
+    PredictionInputs,
+)
+
+_SMALL_TABLE_ROWS = 3000
+_SMALL_TABLE_REPEATS = 3
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    catalog: Catalog
+    recipe: Recipe
+    """With every default that depends on the tables settled."""
+    columns: ModelColumns
+
+
+def plan(access: Access, recipe: Recipe) -> TrainingPlan:
+    """All that can be refused, found out before the write lock is taken."""
+    with access.read() as scope:
+        catalog = jobs.catalog_for_job(scope)
+    require(catalog, MODELS)
+    train = catalog.table("train")
+    if any(each.several_labels for each in train.info.targets):
+        raise InvalidInputError(
+            "A model learns one label for each row, and `train` has rows with several."
+        )
+    recipe, columns = settle_columns(catalog, settle_validation(catalog, recipe))
+    if recipe.event_log:
+        recipe = recipe.model_copy(update={"events": event_logs.settle(catalog, recipe.event_log)})
+        columns = event_logs.with_entity(catalog, recipe, columns)
+    elif not columns.types:
+        raise InvalidInputError(
+            "`train` and `test` have no feature in common. To learn from the `events` table,"
+            " name its columns in `events`."
+        )
+    elif "events" in catalog.tables:
+        columns.warnings.append("The `events` table was not used. Name its columns in `events`.")
+
+    if recipe.class_shares is not None:
+        require(catalog, MOVED_SHARES)
+        with access.read() as scope:
+            shares, _ = class_shares.settle(
+                scope, catalog, recipe.class_shares, recipe.time_column, "class_shares"
+            )
+        recipe = recipe.model_copy(update={"class_shares": shares})
+    if recipe.time_column and (recipe.repeats or 1) > 1:
+        raise InvalidInputError("Folds in time order are the same each time. Leave `repeats` out.")
+    quick = recipe.repeats_on_small_tables and train.info.rows <= _SMALL_TABLE_ROWS
+    repeats = recipe.repeats or (_SMALL_TABLE_REPEATS if quick and not recipe.time_column else 1)
+    rows = labelled_rows(catalog, recipe, pl.DataFrame())
+    folds = checked_folds(catalog, rows, recipe, repeats)
+    schema = columns.frame(train, head=0).schema
+    for own in rows:
+        if objection := recipe.objection(recipe.summary(schema, own, folds)):
+            raise InvalidInputError(f"`{recipe.recipe}` cannot do this: {objection}")
+    if train.info.weight_column and not recipe.fits_weights:
+        columns.warnings.append(
+            f"`{recipe.recipe}` learns from all rows alike. Its validation and decision"
+            " rule are weighted."
+        )
+    return TrainingPlan(catalog, recipe.model_copy(update={"repeats": repeats}), columns)
+
+
+def enqueue(scope: Scope, planned: TrainingPlan) -> JobRead:
+    catalog, recipe = planned.catalog, planned.recipe
+    features = event_logs.cached_digest(scope, catalog, recipe.event_log)
+    inputs = ModelInputs(columns=planned.columns, event_features=features)
+    return jobs.enqueue(scope, catalog, TRAINING, recipe, inputs)
+
+
+def folds_file(access: Access, options: FoldOptions) -> bytes:
+    with access.read() as scope:
+        catalog = load_catalog(scope)
+    options = settle_validation(catalog, options)
+    folds = checked_folds(catalog, labelled_rows(catalog, options, pl.DataFrame()), options, 1)
+    fold = pl.Series("fold", folds.of_rows[0]).replace(NEVER_HELD_OUT, None)
+    file = io.BytesIO()
+    pl.DataFrame([*catalog.table("train").written_ids(catalog.roles.id_columns), fold]).write_csv(
+        file
+    )
+    return file.getvalue()
+
+
+def find(scope: Scope, model_id: int, *, own: bool = False) -> Model:
+    model = scope.session.scalar(scope.visible(Model).where(Model.id == model_id))
+    if model is None or (own and model.team_id != scope.team.id):
+        raise NotFoundError(f"Your team has no model {model_id} in this competition.")
+    return model
+
+
+def list_page(scope: Scope, paging: Paging, *, newest_first: bool = False) -> Page[ModelSummary]:
+    query = scope.visible(Model)
+    return page(
+        scope.session, query, paging, ModelSummary.model_validate, Order(descending=newest_first)
+    )
+
+
+def read(scope: Scope, model_id: int) -> ModelRead:
+    model = find(scope, model_id)
+    return ModelRead(
+        **dict(ModelSummary.model_validate(model)), **dict(ModelReport.model_validate(model.report))
+    )
+
+
+@dataclass(frozen=True)
+class NewRows:
+    file: StagedFile
+    info: TableInfo
+
+
+def admit_rows(access: Access, model_id: int) -> tuple[Catalog, ModelColumns]:
+    with access.read() as scope:
+        jobs.catalog_for_job(scope)
+        model = find(scope, model_id, own=True)
+        return load_catalog(scope, model.tables), ModelColumns.model_validate(model.columns)
+
+
+def read_rows(access: Access, catalog: Catalog, columns: ModelColumns, upload: Upload) -> NewRows:
+    source = upload.source(table_limits(access.backend.settings))
+    out, others = source.scratch_file(), catalog.infos(FEATURE_TABLES)
+    info = parse_new_rows(source, catalog.roles, columns.needed, others, out)
+    return NewRows(catalog.folder.stage(out), info)
+
+
+def enqueue_predictions(scope: Scope, model_id: int, rows: NewRows) -> JobRead:
+    model = find(scope, model_id, own=True)
+    catalog, recipe = load_catalog(scope, model.tables), TRAINING.read_options(model.options)
+    scope.folder.keep(rows.file)
+    inputs = PredictionInputs(
+        model=model.id,
+        columns=ModelColumns.model_validate(model.columns),
+        cache={model.cache_key: model.cache_digest},
+        event_features=event_logs.cached_digest(scope, catalog, recipe.event_log),
+        rows=PinnedRows(digest=rows.file.digest, info=rows.info),
+    )
+    lane = Lane.QUICK if model.cache_key == code_key() else None
+    return jobs.enqueue(scope, catalog, PREDICTIONS, recipe, inputs, lane)

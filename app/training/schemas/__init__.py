@@ -1,0 +1,1 @@
+"""Requests, pinned inputs and results of training."""

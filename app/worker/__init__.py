@@ -1,1 +1,0 @@
-"""Worker processes, the child process of each job, and the supervisor."""
