@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 RUN pip install --no-cache-dir "uv>=0.14,<0.15"
 ENV UV_PROJECT_ENVIRONMENT=/opt/leadline UV_PYTHON_DOWNLOADS=never
 WORKDIR /source
@@ -10,7 +10,7 @@ COPY app app
 COPY leadline leadline
 RUN uv sync --locked --no-dev --all-extras --no-editable
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --uid 1000 leadline && install -d -o leadline -m 700 /data
 COPY --from=build /opt/leadline /opt/leadline
 ENV PATH=/opt/leadline/bin:$PATH LEADLINE_DATA_DIR=/data LEADLINE_LOG_FORMAT=json

@@ -1,5 +1,7 @@
 """Errors that a user can act on. The API maps each class to a status."""
 
+import errno
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +9,8 @@ MAX_FAULTS = 50
 """A check stops looking once it has found so many."""
 _SHOWN_ITEMS = 5
 _SHOWN_CHARACTERS = 60
-_DISK_FULL = ("No space left on device", "Disk quota exceeded", "database or disk is full")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_POSTGRES_DISK_FULL = "53100"
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,14 @@ def ask_to_confirm(consequence: str) -> ConflictError:
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """Polars and the databases say so only in words."""
     cause = getattr(error, "orig", error)
-    return any(words in str(cause) for words in _DISK_FULL)
+    return (
+        getattr(cause, "errno", None) in _NO_ROOM
+        or getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(cause, "sqlstate", None) == _POSTGRES_DISK_FULL
+        # Polars sets no `errno`, but ends its message with the number.
+        or str(cause).endswith(tuple(f"(os error {number})" for number in _NO_ROOM))
+    )
 
 
 def refuse(*faults: Fault) -> InvalidInputError:

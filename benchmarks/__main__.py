@@ -12,6 +12,8 @@ RUNS = {
     "interfaces": (["--size small --size usual"], [""]),
     "probing": (["--runs 2"], ["", "--rows 197500 --runs 1"]),
     "scoring": (["--case 20k --case 1M --runs 3"], [""]),
+    "metrics": (["--rows 100000 --runs 1"], [""]),
+    "kaggle": (["--only house-prices --draws 1"], [""]),
     "planning": (["--shape usual"], [""]),
     "serving": (["--submissions 10000"], [""]),
     "throughput": (["--part posts --database sqlite"], [""]),
@@ -23,7 +25,7 @@ RUNS = {
     "inference": ([], [""]),
     "forecasts": ([], [""]),
 }
-NEED_PUBLIC_DATA = {"grants", "text", "inference", "forecasts"}
+NEED_PUBLIC_DATA = {"kaggle", "grants", "text", "inference", "forecasts"}
 
 
 def main():

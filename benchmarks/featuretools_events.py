@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14"
 # dependencies = ["featuretools==1.31.0", "pandas<3", "pyarrow", "setuptools<80"]
 # ///
 """Featuretools on the event features that it shares with Leadline. It needs an older pandas.

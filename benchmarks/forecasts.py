@@ -4,9 +4,9 @@ import secrets
 
 import numpy as np
 
+from app.methods.inference.data import Files
 from app.methods.inference.fit import fit_posterior
 from app.methods.inference.forecast import forecast
-from app.methods.inference.problem import Files
 from benchmarks.inference import file_of
 from benchmarks.worlds import over_seeds, real_probes
 

@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from app.methods.arrays import Floats
+from app.methods.inference.data import Files
 from app.methods.inference.design import Dataset
 from app.methods.inference.fit import fit_posterior
 from app.methods.inference.forecast import forecast
-from app.methods.inference.problem import Files
 from app.methods.probing.blends.method import BlendMethod
 from app.methods.probing.knowledge import Knowledge
 from app.methods.probing.rehearsal import Rehearsal, Truth

@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14"
 # dependencies = ["mlflow==3.19.0", "psycopg[binary]"]
 # ///
 """MLflow's tracking server, with its telemetry off. Its pins do not fit the project's lock file.

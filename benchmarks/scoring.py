@@ -5,6 +5,7 @@ file with its rows shuffled, and the two must agree.
 """
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,20 +59,24 @@ def write_submission(
 
 
 class PandasScorer:
-    def __init__(self, solution_file: Path) -> None:
+    def __init__(self, solution_file: Path, metric: Callable[..., float]) -> None:
+        self._metric = metric
         solution = pd.read_csv(solution_file, index_col="id")
         self._ids, self._truth = solution.index, solution["target"].to_numpy()
         self._public = (solution["Usage"] == "Public").to_numpy()
 
     def score(self, path: Path) -> list[float]:
         submission = pd.read_csv(path, index_col="id")
+        if submission.dtypes.iloc[0] == "str":
+            submission = submission["target"].str.split(expand=True).astype(int)
         rows = self._ids.get_indexer(submission.index)
         values = np.full(submission.shape, np.nan)
         values[rows] = submission.to_numpy()
         if len(rows) != len(self._ids) or rows.min() < 0 or not np.isfinite(values).all():
             raise ValueError("The submission is invalid.")
-        metric = roc_auc_score if values.shape[1] == 1 else log_loss
-        return [metric(self._truth[part], values[part]) for part in (self._public, ~self._public)]
+        values = values[:, 0] if values.shape[1] == 1 else values
+        parts = (self._public, ~self._public)
+        return [self._metric(self._truth[part], values[part]) for part in parts]
 
 
 def upload(client: Client, file: Path) -> list[float]:
@@ -83,7 +88,7 @@ def run_case(name: str, runs: int, seed: int, folder: Path) -> list[str]:
     solution, file = make_solution(case, random), folder / "submission.csv"
     solution.write_csv(folder / "solution.csv")
     solution.select("id").write_csv(folder / "test.csv")
-    peer = PandasScorer(folder / "solution.csv")
+    peer = PandasScorer(folder / "solution.csv", roc_auc_score if case.classes == 2 else log_loss)
 
     with idle_service(folder) as (_, client):
         metric = "auc" if case.classes == 2 else "log_loss"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from multiprocessing import get_context
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,16 +10,14 @@ from sklearn.feature_extraction.text import CountVectorizer
 from threadpoolctl import threadpool_limits
 
 from app.methods.arrays import Floats
+from app.methods.inference.data import Files
 from app.methods.inference.design import Dataset
-from app.methods.inference.problem import Files
 from app.methods.probing.calibration import calibrate
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
 from app.methods.scoring.registry import METRICS
 from benchmarks.measure import DATA
-
-Result = TypeVar("Result")
 
 DECIMALS = 3
 WORLDS = {
@@ -121,7 +118,7 @@ def real_game(features: Floats, labels: Floats, seed: int) -> Rehearsal:
     )
 
 
-def over_seeds(run: Callable[[int], Result], seeds: Sequence[int]) -> list[Result]:
+def over_seeds[Result](run: Callable[[int], Result], seeds: Sequence[int]) -> list[Result]:
     """One process per core, each with one thread, as the workers compute."""
     with get_context("spawn").Pool(initializer=threadpool_limits, initargs=(1,)) as pool:
         return pool.map(run, seeds, chunksize=1)

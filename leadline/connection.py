@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from uuid import uuid4
 
 import httpx
 
 from leadline.errors import ApiError, LeadlineError, UnreachableError
 from leadline.files import Place, Table, blocks, readable, write_whole
-
-Answer = TypeVar("Answer")
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _PASSING_STATUSES = (502, 503, 504)
@@ -100,7 +98,7 @@ class Connection:
         path: str,
         json: object = None,
         *,
-        file: "Table | None" = None,
+        file: Table | None = None,
         **query: Any,
     ) -> httpx.Response:
         """Any route, with a JSON body or a file. Further options go into the query."""
@@ -122,12 +120,12 @@ class Connection:
             page = self.request("GET", path, **{"limit": _PAGE, **query, "cursor": cursor}).json()
             yield from page["items"]
 
-    def _send(
+    def _send[Answer](
         self,
         method: str,
         path: str,
         json: object,
-        file: "Table | None",
+        file: Table | None,
         query: Mapping[str, Any],
         read: Callable[[httpx.Response], Answer],
     ) -> Answer:
@@ -153,7 +151,7 @@ class Connection:
 
             return self._patiently(attempt, is_delete=method == "DELETE")
 
-    def _patiently(self, attempt: Callable[[], Answer], *, is_delete: bool) -> Answer:
+    def _patiently[Answer](self, attempt: Callable[[], Answer], *, is_delete: bool) -> Answer:
         """Wait out a restart, but fail at once if the service has never been there."""
         pause, deadline = _FIRST_PAUSE_SECONDS, None
         while True:

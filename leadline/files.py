@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, Protocol
 from uuid import uuid4
 
 if TYPE_CHECKING:
@@ -17,8 +17,8 @@ class PandasFrame(Protocol):
     def reset_index(self) -> Any: ...
 
 
-Place: TypeAlias = str | os.PathLike[str]
-Table: TypeAlias = "Place | bytes | IO[bytes] | pl.DataFrame | pl.LazyFrame | PandasFrame"
+type Place = str | os.PathLike[str]
+type Table = Place | bytes | IO[bytes] | pl.DataFrame | pl.LazyFrame | PandasFrame
 """A path, a file's content, an open binary file, or a Polars or pandas frame."""
 
 
@@ -51,7 +51,7 @@ def _write(table: Any, copy: IO[bytes]) -> None:
         raise TypeError(f"Expected a path, bytes, a binary file or a frame, not {type(table)}.")
 
 
-def _from_pandas(frame: Any) -> "pl.DataFrame":
+def _from_pandas(frame: Any) -> pl.DataFrame:
     """A named index is a column. Polars' own conversion would need pyarrow."""
     import numpy as np
     import polars as pl

@@ -55,8 +55,6 @@ class Routes:
         job: JobRead = self._call("POST", route, body)
         return job
 
-    def _run(
-        self, route: str, body: object = None, file: "Table | None" = None, **query: Any
-    ) -> Any:
+    def _run(self, route: str, body: object = None, file: Table | None = None, **query: Any) -> Any:
         job = self._call("POST", route, body, file=file, wait=FIRST_WAIT_SECONDS, **query)
         return self._client.wait(job)

@@ -1,7 +1,5 @@
 """The shapes of requests and answers. `make types` writes this file."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, NotRequired, TypedDict
 
 

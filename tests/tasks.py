@@ -48,7 +48,7 @@ def posts(rows, shares=(0.6, 0.3, 0.1), seed=0, telling=0.15):
     return pl.DataFrame(
         {
             "id": np.arange(rows),
-            "day": np.datetime64("2024-01-01") + np.arange(rows) // 5,
+            "day": np.datetime64("2024-01-01") + np.timedelta64(1, "D") * (np.arange(rows) // 5),
             "title": [text(topic, 4) for topic in topics],
             "body": [text(topic, 14) if at % 17 else None for at, topic in enumerate(topics)],
             "target": topics,

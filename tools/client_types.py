@@ -40,7 +40,7 @@ def main():
         input_file_type=InputFileType.OpenAPI,
         output=TARGET,
         output_model_type=DataModelType.TypingTypedDict,
-        target_python_version=PythonVersion.PY_311,
+        target_python_version=PythonVersion.PY_314,
         custom_file_header=HEADER,
         collapse_root_models=True,
         use_closed_typed_dict=False,

@@ -143,5 +143,7 @@ async def _idempotency(
 PageWanted = Annotated[Paging, Depends(_paging)]
 Idempotent = Annotated[Idempotency, Depends(_idempotency)]
 Confirm = Annotated[bool, Query(description="Go ahead with what was refused as a likely slip.")]
-Probabilities = Annotated[bool, Query(description="Those behind the labels, where they were kept.")]
+WithProbabilities = Annotated[
+    bool, Query(description="Those behind the labels, where they were kept.")
+]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]

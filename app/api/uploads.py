@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, cast
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Query, Request
@@ -20,8 +20,6 @@ from app.db.models import ADMIN_TEAM_ID
 from app.errors import InvalidInputError, OverQuotaError, quote
 from app.storage import file_digest
 from app.tables.source import ColumnType, DateOrder, DecimalMark, ReadOptions
-
-Result = TypeVar("Result")
 
 MAX_OPEN_UPLOADS = 100
 _OPEN_UPLOADS = Counter[int]()
@@ -74,7 +72,7 @@ async def _read_options(
 Options = Annotated[ReadOptions, Depends(_read_options)]
 
 
-async def in_turn(work: Callable[..., Result], *arguments: object) -> Result:
+async def in_turn[Result](work: Callable[..., Result], *arguments: object) -> Result:
     """Run the slow work on a team's file in a thread, a few files at a time.
 
     That bounds their memory, and leaves the usual threads free to let the next uploads in.

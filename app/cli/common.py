@@ -53,14 +53,14 @@ Output = Annotated[
 ]
 
 
-def connect() -> "Client":
+def connect() -> Client:
     from leadline import Client
 
     return Client()
 
 
 @contextmanager
-def competition_of(slug: str | None) -> Iterator["Competition"]:
+def competition_of(slug: str | None) -> Iterator[Competition]:
     with connect() as client:
         slugs = [slug] if slug else [each["slug"] for each in client.competitions()]
         if not slugs:
@@ -76,7 +76,7 @@ def competition_of(slug: str | None) -> Iterator["Competition"]:
             raise
 
 
-def _pairs(settings: Sequence[str] | None) -> Iterator[tuple[str, str]]:
+def pairs(settings: Sequence[str] | None) -> Iterator[tuple[str, str]]:
     for setting in settings or ():
         name, equals, value = setting.partition("=")
         if not (name and equals):
@@ -87,7 +87,7 @@ def _pairs(settings: Sequence[str] | None) -> Iterator[tuple[str, str]]:
 def fields(extra: Sequence[str] | None, **named: object) -> dict[str, Any]:
     """A request's body. `events.time=at` sets a field inside another."""
     body: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-    for name, text in _pairs(extra):
+    for name, text in pairs(extra):
         *parents, last = name.split(".")
         inner = body
         for parent in parents:
@@ -101,7 +101,7 @@ def fields(extra: Sequence[str] | None, **named: object) -> dict[str, Any]:
 
 
 def reading(settings: Sequence[str] | None) -> Any:
-    options: dict[str, object] = dict(_pairs(settings))
+    options: dict[str, object] = dict(pairs(settings))
     if header := options.get("header"):
         options["header"] = str(header).split(",")
     if types := options.get("column_types"):
@@ -117,7 +117,7 @@ def file_or_pipe(path: Path) -> Path | IO[bytes]:
     return sys.stdin.buffer
 
 
-def hand_over(competition: "Competition", submission: int, output: str, *, as_json: bool) -> Path:
+def hand_over(competition: Competition, submission: int, output: str, *, as_json: bool) -> Path:
     """Save a submission's file, and print the command that submits it."""
     import shlex
 

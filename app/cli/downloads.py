@@ -1,146 +1,156 @@
-"""Finding the tables among a competition's downloads, and making the competition from them."""
+"""Telling which of a competition's downloads is which table, by their names."""
 
 import re
-import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
 
-from app.cli.output import say
 from app.errors import InvalidInputError, quote, quote_some
-from app.tables.headers import column_names
 from app.tables.names import fold
-from leadline import ApiError, Client, Competition
+from app.tables.preview import preview
 from leadline.hosting import TableName
 
-_STEMS: dict[TableName, str] = {
-    "train": "train(ing)?(data|set)?",
-    "test": "test(ing)?(data|set)?",
-    "sample_submission": "(sample|gender|example)submission|submission(sample|example|format)",
-    "events": "events?|bids",
-    "solution": "solution",
+_LABELS = "(labels?|targets?|outcomes?|y)"
+_FEATURES = "(data|set|dataset|features|values|x)*"
+_SUBMISSION = "(submissions?|submit|sub|entry)"
+_SAMPLE = "(sample|example|format|template|gender)"
+# In the order of upload, since `train` takes its targets from `train_labels`. Each has the
+# letters of its usual names, and then those that it must have among others, as in `train_v2`.
+_NAMES: dict[TableName, tuple[str, str | None]] = {
+    "train_labels": (
+        f"(train(ing)?(set)?)?{_LABELS}|{_LABELS}train",
+        ".*train.*(label|target|outcome).*",
+    ),
+    "train": (f"x?train(ing)?{_FEATURES}", ".*train.*"),
+    "test": (f"x?test(ing)?{_FEATURES}", ".*test.*"),
+    "sample_submission": (
+        f"{_SAMPLE}{_SUBMISSION}|{_SUBMISSION}{_SAMPLE}",
+        ".*(submission|samplesolution|benchmark).*",
+    ),
+    "events": ("events?|bids", None),
+    "solution": ("solution", None),
 }
+_HOLDS_ANSWERS = re.compile(r"label|target|outcome|solution|answer|truth|^ytest|testy$")
 _ENDINGS = re.compile(r"(\.(csv|tsv|txt|parquet|xlsx|gz|zip))+$", re.IGNORECASE)
+_PACKING = re.compile(r"(\.(gz|zip))+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Download:
     name: str
     tables: dict[TableName, Path]
-
-
-def _table_name(file_name: str) -> TableName | None:
-    stem, count = _ENDINGS.subn("", file_name)
-    letters = re.sub(r"[\W_]", "", stem).lower()
-    return next(
-        (name for name, each in _STEMS.items() if count and re.fullmatch(each, letters)), None
-    )
-
-
-def _tables_in(folder: Path) -> dict[TableName, Path]:
-    found: dict[TableName, Path] = {}
-    # The shortest name first, so that an unpacked file comes before the zip that it came from.
-    for path in sorted(folder.iterdir(), key=lambda each: (len(each.name), each.name)):
-        if path.is_file() and (name := _table_name(path.name)):
-            first = found.setdefault(name, path)
-            if not path.name.startswith(first.name) and path.suffix != ".zip":
-                raise InvalidInputError(
-                    f"Both {first.name} and {path.name} could be `{name}`. Move one away."
-                )
-    return found
+    passed_over: list[str]
 
 
 @contextmanager
-def opened(place: Path) -> Iterator[Download]:
+def opened(place: Path, given: Mapping[str, str]) -> Iterator[Download]:
+    """Open a folder, a zip, or a folder that holds one zip. `given` names some tables' files."""
+    if unknown := given.keys() - _NAMES.keys():
+        raise InvalidInputError(
+            f"There is no table {quote(min(unknown))}. Choose among {', '.join(_NAMES)}."
+        )
+    name, beside = place.resolve().name if place.is_dir() else place.stem, list[Path]()
     if place.is_dir():
-        zips = list(place.glob("*.zip"))
-        if (tables := _tables_in(place)) or len(zips) != 1:
-            yield Download(place.resolve().name, tables)
+        files = _files_in(place)
+        zips = [path for path in files if path.suffix == ".zip"]
+        if len(zips) != 1 or given.get("test") in _by_name(files) or _candidates(files, "test"):
+            yield _sorted(name, files, given)
             return
-        (place,) = zips
+        (place,), beside = zips, [path for path in files if path not in zips]
+        # Kaggle names the zip after the competition, and a browser names it anything.
+        name = place.stem if "-" in place.stem else name
     with tempfile.TemporaryDirectory() as folder:
         try:
-            _unpack_tables(place, Path(folder))
+            with zipfile.ZipFile(place) as archive:
+                members = [each for each in archive.namelist() if _is_visible(Path(each))]
+                unread = [each for each in members if not _ENDINGS.search(each)]
+                archive.extractall(folder, set(members) - set(unread))
         except zipfile.BadZipFile as error:
             raise InvalidInputError(f"{place} is not a folder or a whole zip.") from error
-        yield Download(place.stem, _tables_in(Path(folder)))
+        found = _sorted(name, _files_in(Path(folder)) + beside, given)
+        others = [Path(each).name for each in unread if not each.endswith("/")]
+        yield Download(name, found.tables, found.passed_over + others)
 
 
-def _unpack_tables(packed: Path, folder: Path) -> None:
-    with zipfile.ZipFile(packed) as archive:
-        for member in archive.namelist():
-            name = PurePosixPath(member).name
-            if _table_name(name) and not name.startswith("._"):
-                if (folder / name).exists():
-                    raise InvalidInputError(f"{packed} holds {name} twice. Unpack the right one.")
-                with archive.open(member) as source, (folder / name).open("wb") as target:
-                    shutil.copyfileobj(source, target)
+def _is_visible(path: Path) -> bool:
+    return not any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
 
 
-def _ids(test: list[str], keyed: list[str]) -> list[str]:
-    """Those that the sample has too, or with no sample `id`; or else a likely first column."""
-    wanted = set(map(fold, test))
-    if keyed:
-        found = [name for name in keyed if fold(name) in wanted]
-    else:
-        found = [name for name in test if fold(name) == "id"]
-    return found or [name for name in test[:1] if fold(name).endswith("id") or len(wanted) == 1]
+def _files_in(folder: Path) -> list[Path]:
+    """List its files, and those of the nearest folders below it if it has no test table."""
+    files: list[Path] = []
+    for pattern in ("*", "*/*", "*/*/*"):
+        found = (path for path in folder.glob(pattern) if _is_visible(path.relative_to(folder)))
+        files += sorted(filter(Path.is_file, found))
+        if _candidates(files, "test") or any(path.suffix == ".zip" for path in files):
+            break
+    return files
 
 
-def _candidates(tables: dict[TableName, Path]) -> dict[str, list[str]]:
-    """The target is a column that `test` lacks."""
-    names = {name: column_names(path) for name, path in tables.items() if name != "events"}
-    in_test = set(map(fold, names["test"]))
-    keyed = names.get("sample_submission") or names.get("solution") or []
-    lacking = [
-        name
-        for name in names.get("train") or names.get("solution") or keyed
-        if fold(name) not in {*in_test, "usage"}
+def _by_name(files: list[Path]) -> dict[str, Path]:
+    return {path.name: path for path in reversed(files)}
+
+
+def _letters(path: Path) -> str:
+    stem, endings = _ENDINGS.subn("", path.name)
+    return re.sub(r"[\W_]", "", stem).lower() if endings else ""
+
+
+def _candidates(files: list[Path], table: TableName) -> list[Path]:
+    """Find the files with a usual name for the table, or else those with a name like one."""
+    usual, similar = _NAMES[table]
+    found = [path for path in files if re.fullmatch(usual, _letters(path))]
+    if not found and similar:
+        found = [path for path in files if re.fullmatch(similar, _letters(path))]
+        if table in ("train", "test"):
+            found = [path for path in found if not _HOLDS_ANSWERS.search(_letters(path))]
+    # An archive beside the file that came out of it is the same table.
+    unpacked = {_letters(path) for path in found if not _PACKING.search(path.name)}
+    return [
+        path for path in found if not (_PACKING.search(path.name) and _letters(path) in unpacked)
     ]
-    targets = [name for name in lacking if fold(name) in map(fold, keyed)] or lacking
-    usual = [name for name in targets if fold(name) == "target"]
-    has_labels = "train" in names or "solution" in names
-    return {
-        "id_column": _ids(names["test"], keyed),
-        "target": usual or (targets if has_labels or len(targets) == 1 else ["target"]),
+
+
+def _sorted(name: str, files: list[Path], given: Mapping[str, str]) -> Download:
+    chosen = {table: _given_file(file, files) for table, file in given.items()}
+    free = [path for path in files if path not in chosen.values()]
+    found = {
+        table: [chosen[table]] if table in chosen else _candidates(free, table) for table in _NAMES
     }
-
-
-def _columns(tables: dict[TableName, Path], rules: dict[str, Any]) -> dict[str, str]:
-    if {"id_column", "target"} <= rules.keys():
-        return {}
-    wanted = {field: names for field, names in _candidates(tables).items() if field not in rules}
-    for field, names in wanted.items():
-        if len(names) != 1:
-            hint = f" It may be one of {quote_some(names)}." if names else ""
+    _narrow(found)
+    for table, paths in found.items():
+        if len(paths) > 1:
             raise InvalidInputError(
-                f"The headers leave a column open. Give --{field.replace('_', '-')}.{hint}"
+                f"Each of {quote_some([path.name for path in paths])} could be `{table}`."
+                f" Choose one with --table {table}=FILE."
             )
-    return {field: names[0] for field, names in wanted.items()}
+    if not found["test"]:
+        raise InvalidInputError(
+            f"{quote(name)} has no file such as test.csv. Name it with --table test=FILE."
+        )
+    tables = {table: paths[0] for table, paths in found.items() if paths}
+    return Download(name, tables, [path.name for path in files if path not in tables.values()])
 
 
-def set_up(client: Client, found: Download, rules: dict[str, Any], reading: Any) -> Competition:
-    """All or nothing, so that the command can simply be run again."""
-    if "test" not in found.tables:
-        others = f", only {quote_some(list(found.tables))}" if found.tables else ""
-        raise InvalidInputError(f"{quote(found.name)} has no file such as test.csv{others}.")
-    guessed = _columns(found.tables, rules)
-    slug = re.sub(r"[^A-Za-z0-9._-]+", "-", found.name).strip("._-")
-    rules = {"slug": slug} | guessed | rules
-    competition = client.create_competition(**rules)
-    try:
-        for name, path in found.tables.items():
-            say(f"Uploading {path.name} as {name}")
-            try:
-                competition.upload_table(name, path, **reading)
-            except ApiError:
-                say(f"{path.name} was refused, so the competition was not made.")
-                raise
-    except BaseException:
-        competition.delete()
-        raise
-    return competition
+def _given_file(file: str, files: list[Path]) -> Path:
+    path = _by_name(files).get(file, Path(file))
+    if not path.is_file():
+        raise InvalidInputError(f"There is no file {quote(file)} here or among the downloads.")
+    return next((each for each in files if each.samefile(path)), path)
+
+
+def _narrow(found: dict[TableName, list[Path]]) -> None:
+    """Of several files, keep the one with the sample's targets, and the test file to match."""
+    if not found["train"]:
+        found["train"], found["train_labels"] = found["train_labels"], []
+    for table in ("train_labels", "train"):
+        if len(found[table]) > 1 and len(found["sample_submission"]) == 1:
+            wanted = set(map(fold, list(preview(found["sample_submission"][0]))[1:]))
+            labelled = [path for path in found[table] if wanted & set(map(fold, preview(path)))]
+            found[table] = labelled or found[table]
+    if len(found["test"]) > 1 and len(found["train"]) == 1:
+        twin = re.sub("train(ing)?", "test", _letters(found["train"][0]))
+        found["test"] = [path for path in found["test"] if _letters(path) == twin] or found["test"]

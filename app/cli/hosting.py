@@ -15,6 +15,7 @@ from app.cli.common import (
     connect,
     fields,
     file_or_pipe,
+    pairs,
     reading,
 )
 from app.cli.output import print_facts, print_json, print_rows, say
@@ -35,7 +36,7 @@ def setup(
     download: Annotated[
         Path, typer.Argument(exists=True, help="A folder of Kaggle's files, or their zip.")
     ],
-    metric: Annotated[str, typer.Option(help="auc, log_loss, accuracy, rmse or mae.")],
+    metric: Annotated[str, typer.Option(help="Such as auc. `leadline metrics` lists them.")],
     slug: Annotated[
         str | None, typer.Option(help="Kaggle's name for it. By default, the folder's or zip's.")
     ] = None,
@@ -43,15 +44,27 @@ def setup(
         float | None, typer.Option(help="The share of test rows on the public board.")
     ] = None,
     daily_limit: int | None = None,
-    id_column: Annotated[str | None, typer.Option(help="By default, as in the sample.")] = None,
-    target: Annotated[str | None, typer.Option(help="By default, what `test` lacks.")] = None,
+    id_column: Annotated[
+        list[str] | None, typer.Option(help="By default, as in the sample. Repeat it for a key.")
+    ] = None,
+    target: Annotated[
+        list[str] | None, typer.Option(help="By default, what `test` lacks. Repeat it for several.")
+    ] = None,
+    positive_class: Annotated[
+        str | None, typer.Option(help="Of two classes, the one whose probability is submitted.")
+    ] = None,
+    table: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="A table's file, where its name does not tell."),
+    ] = None,
     extra: Extra = None,
     read: Read = None,
     confirm: Confirm = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a competition from a folder of downloads."""
-    from app.cli.downloads import opened, set_up
+    from app.cli.downloads import opened
+    from app.cli.setting_up import describe_roles, set_up
 
     rules = fields(
         extra,
@@ -61,14 +74,14 @@ def setup(
         daily_limit=daily_limit,
         id_column=id_column,
         target=target,
+        positive_class=positive_class,
     )
-    with connect() as client, opened(download) as found:
+    with connect() as client, opened(download, dict(pairs(table))) as found:
         competition = set_up(client, found, rules, reading(read) | {"confirm": confirm})
         overview, tables = competition.overview(), list(competition.tables())
     if as_json:
         return print_json({"competition": overview["competition"], "tables": tables})
-    made = "Made {slug}, with the id column {id_column!r} and the target {target!r}."
-    say(made.format_map(overview["competition"]))
+    say(f"Made {competition.slug}, with {describe_roles(overview['competition'])}.")
     print_rows(tables, _TABLE_COLUMNS, as_json=False, empty="")
     return say("Next:", overview["next_step"]["message"])
 

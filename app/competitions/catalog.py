@@ -69,7 +69,7 @@ class Catalog:
             raise ConflictError(f"The competition has no `{name}` table yet. Upload it first.")
         return self.tables[name]
 
-    def with_table(self, name: str, table: StoredTable) -> "Catalog":
+    def with_table(self, name: str, table: StoredTable) -> Catalog:
         if name == "solution":
             return replace(self, solution=_for_teams(table.info))
         return replace(self, tables=self.tables | {name: table})

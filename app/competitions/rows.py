@@ -1,7 +1,6 @@
 """A competition's training rows with their targets, and their folds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,8 +13,6 @@ from app.methods.validation.folds import NEVER_HELD_OUT, Folds, time_ordered
 from app.methods.validation.rows import Rows
 from app.tables.names import Names, pair_names
 from app.tables.source import ColumnType
-
-Settled = TypeVar("Settled", bound=FoldOptions)
 
 _LATE_SHARE = 0.9
 _LEAST_PART = 0.1
@@ -30,7 +27,7 @@ def find_column(columns: Iterable[str], name: str, option: str, table: str = "tr
     return found
 
 
-def settle_validation(catalog: Catalog, options: Settled) -> Settled:
+def settle_validation[Settled: FoldOptions](catalog: Catalog, options: Settled) -> Settled:
     """With the columns named as the table names them, and the default time column found."""
     types = catalog.types("train")
     time, group = (
@@ -83,7 +80,7 @@ def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame
     if name := options.group_column:
         ranks = train.frame({name: types[name]}).to_series().rank("dense").cast(pl.Int64)
         # A row with no group is a group of its own.
-        groups = np.where(ranks.is_null(), -np.arange(len(ranks)), ranks.fill_null(0))
+        groups = ranks.fill_null(-pl.int_range(len(ranks), eager=True)).to_numpy()
     weights = train.weights()
     return [
         Rows(features, each.training_targets(train, at), each.task, times, groups, weights)
@@ -111,10 +108,9 @@ def checked_folds(
             and (sizes := np.bincount(own.targets.astype(np.intp))).min() < count
         ):
             raise InvalidInputError(
-                f"The class {quote(task_type.classes[sizes.argmin()])} of"
-                f" {quote(task_type.target)} has"
-                f" {sizes.min()} training rows, too few for {count} folds. Ask for fewer"
-                " `folds`, or add rows."
+                f"In {quote(task_type.target)}, the class"
+                f" {quote(task_type.classes[sizes.argmin()])} has {sizes.min()} training rows,"
+                f" too few for {count} folds. Ask for fewer `folds`, or add rows."
             )
     if rows.groups is not None and (groups := len(np.unique(rows.groups))) < count:
         raise InvalidInputError(f"{groups} groups are too few for {count} folds. Ask for fewer.")

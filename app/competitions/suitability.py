@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 from app.competitions.catalog import Catalog
 from app.errors import InvalidInputError
-from app.methods.inference.problem import READINGS
+from app.methods.inference.data import READINGS
 from app.methods.probing.blends import BLEND_METHODS
 from app.methods.scoring.metric import TaskTypeName
 from app.methods.scoring.registry import METRICS
 
-Name = TypeVar("Name")
 ProbeKind = Literal["planned", "feature", "constant", "row_sum"]
 EnsembleMethod = Literal["mean", "rank", "geometric", "vote", "greedy", "stack", "quiz"]
 
@@ -100,7 +99,7 @@ def objection(catalog: Catalog, use: Use) -> str | None:
     return None
 
 
-def suited(catalog: Catalog, uses: Mapping[Name, Use]) -> list[Name]:
+def suited[Name](catalog: Catalog, uses: Mapping[Name, Use]) -> list[Name]:
     return [name for name, use in uses.items() if objection(catalog, use) is None]
 
 

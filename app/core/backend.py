@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from sqlalchemy import ColumnElement, Select, bindparam, select
 from sqlalchemy.orm import Session
@@ -29,8 +29,6 @@ from app.settings import Settings
 from app.storage import Folder, Storage
 from app.storage.reserve import Reserve, has_room
 
-Owned = TypeVar("Owned", Submission, Blend, Model, Output, Job, HistoryItem)
-
 # Building a statement takes longer than running it, so those of every request are built once.
 _PAIR = (
     select(Competition, Team)
@@ -40,6 +38,8 @@ _PAIR = (
 _LOCKED_PAIR = _PAIR.with_for_update(of=Competition)
 _BY_SLUG = select(Competition.id).filter_by(slug=bindparam("slug"))
 _TEAMS_BY_SLUG = _BY_SLUG.join(Team).where(Team.id == bindparam("team"))
+
+type TeamOwned = Submission | Blend | Model | Output | Job | HistoryItem
 
 
 class Backend:
@@ -94,10 +94,10 @@ class Scope:
     def folder(self) -> Folder:
         return self.backend.storage.folder(self.competition.folder)
 
-    def own(self, model: type[Owned]) -> ColumnElement[bool]:
+    def own[Row: TeamOwned](self, model: type[Row]) -> ColumnElement[bool]:
         return (model.competition_id == self.competition.id) & (model.team_id == self.team.id)
 
-    def visible(self, model: type[Owned]) -> Select[Owned]:
+    def visible[Row: TeamOwned](self, model: type[Row]) -> Select[Row]:
         """The team's own rows; for the admin, every team's."""
         if self.team.is_admin:
             return select(model).where(model.competition_id == self.competition.id)

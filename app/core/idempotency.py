@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy import delete
@@ -14,8 +13,6 @@ from app.db.base import now
 from app.db.models import IdempotencyKey
 from app.errors import InvalidInputError
 
-Answer = TypeVar("Answer", bound=BaseModel)
-
 KEPT_FOR = timedelta(days=7)
 
 
@@ -25,7 +22,9 @@ class Idempotency:
     fingerprint: Callable[[], str]
     """A digest of the whole request, known only once its body has been read."""
 
-    def earlier(self, session: Session, team_id: int, model: type[Answer]) -> Answer | None:
+    def earlier[Answer: BaseModel](
+        self, session: Session, team_id: int, model: type[Answer]
+    ) -> Answer | None:
         kept = session.get(IdempotencyKey, (team_id, self.key)) if self.key else None
         if kept is None:
             return None
@@ -35,7 +34,7 @@ class Idempotency:
             )
         return model.model_validate_json(kept.answer)
 
-    def remember(self, scope: Scope, answer: Answer) -> Answer:
+    def remember[Answer: BaseModel](self, scope: Scope, answer: Answer) -> Answer:
         if self.key:
             scope.session.add(
                 IdempotencyKey(
@@ -48,7 +47,9 @@ class Idempotency:
             )
         return answer
 
-    def once(self, scope: Scope, model: type[Answer], action: Callable[[], Answer]) -> Answer:
+    def once[Answer: BaseModel](
+        self, scope: Scope, model: type[Answer], action: Callable[[], Answer]
+    ) -> Answer:
         return self.earlier(scope.session, scope.team.id, model) or self.remember(scope, action())
 
 

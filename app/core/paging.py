@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import Field, FiniteFloat, TypeAdapter
 from sqlalchemy import BigInteger, Select, SQLColumnExpression, literal, null, tuple_
@@ -11,9 +11,6 @@ from sqlalchemy.orm import Session
 
 from app.core.schemas import MAX_ID, Page
 from app.errors import InvalidInputError
-
-Row = TypeVar("Row")
-Item = TypeVar("Item")
 
 _Count = Annotated[int, Field(ge=0, le=MAX_ID)]
 _Position = tuple[FiniteFloat | None, _Count, list[_Count]]
@@ -48,14 +45,14 @@ class Order:
     groups: Sequence[SQLColumnExpression[int]] = ()
     """These come before the value, the largest first."""
 
-    def apply(self, query: Select[Row]) -> Select[Row]:
+    def apply[Row](self, query: Select[Row]) -> Select[Row]:
         key = query.selected_columns["id"]
         if self.by is None:
             return query.order_by(key.desc() if self.descending else key)
         value = self.by.desc() if self.descending else self.by.asc()
         return query.order_by(*(group.desc() for group in self.groups), value.nulls_last(), key)
 
-    def after(self, query: Select[Row], position: _Position) -> Select[Row]:
+    def after[Row](self, query: Select[Row], position: _Position) -> Select[Row]:
         (value, last, groups), key, by = position, query.selected_columns["id"], self.by
         if len(groups) != len(self.groups):
             raise InvalidInputError(_NOT_A_CURSOR)
@@ -78,7 +75,7 @@ class Order:
 OLDEST_FIRST = Order()
 
 
-def page(
+def page[Row, Item](
     session: Session,
     query: Select[Row],
     paging: Paging,
@@ -97,7 +94,7 @@ def page(
     return Page(items=[view(row[0]) for row in shown], next_cursor=cursor)
 
 
-def page_of_list(items: Sequence[Item], paging: Paging) -> Page[Item]:
+def page_of_list[Item](items: Sequence[Item], paging: Paging) -> Page[Item]:
     start = paging.position[1] if paging.position else 0
     end = start + paging.limit
     cursor = _cursor(None, end) if end < len(items) else None

@@ -1,11 +1,9 @@
 """Shapes that many routes share."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
-
-Item = TypeVar("Item")
 
 SLUG_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 MAX_ID = 2**63 - 1
@@ -38,7 +36,7 @@ class ResponseModel(BaseModel):
     )
 
 
-class Page(ResponseModel, Generic[Item]):
+class Page[Item](ResponseModel):
     items: list[Item]
     next_cursor: str | None = Field(description="Pass it as `?cursor=` for the next page.")
 

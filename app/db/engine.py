@@ -2,21 +2,17 @@
 
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
-from sqlalchemy.engine.interfaces import DBAPIConnection
-from sqlalchemy.exc import DBAPIError, InvalidatePoolError, OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
-from sqlalchemy.pool import ConnectionPoolEntry
 
 from app.settings import Settings
 
 _BUSY_SECONDS = 30
 _CONNECT_SECONDS = 10
-_TRUSTED_SECONDS = 0.1
 
 
 class Database:
@@ -60,26 +56,15 @@ def open_engine(url: str, *, foreign_keys: bool = True) -> Engine:
 
 
 def _open_postgres(url: str) -> Engine:
-    engine = create_engine(
+    return create_engine(
         url,
         connect_args={"connect_timeout": _CONNECT_SECONDS},
         pool_size=20,
         max_overflow=0,
         pool_use_lifo=True,
+        pool_pre_ping=True,
         hide_parameters=True,
     )
-
-    @event.listens_for(engine, "checkout")
-    def ping_if_idle(connection: DBAPIConnection, entry: ConnectionPoolEntry, _: object) -> None:
-        """As `pool_pre_ping` does, but a busy connection is spared the round trip."""
-        last, entry.info["used_at"] = entry.info.get("used_at", 0), time.monotonic()
-        if time.monotonic() - last > _TRUSTED_SECONDS:
-            try:
-                engine.dialect.do_ping(connection)
-            except engine.dialect.loaded_dbapi.Error as error:
-                raise InvalidatePoolError from error
-
-    return engine
 
 
 def _open_sqlite(url: str, *, foreign_keys: bool) -> Engine:

@@ -199,7 +199,7 @@ class Submission(Base):
     created_at: Mapped[CreatedAt]
     deleted_at: Mapped[datetime | None]
 
-    entry: Mapped["Entry | None"] = relationship(back_populates="submission", lazy="raise")
+    entry: Mapped[Entry | None] = relationship(back_populates="submission", lazy="raise")
 
 
 class Entry(Base):

@@ -44,7 +44,7 @@ def _read(access: Access, upload: Upload) -> tuple[Catalog, SubmissionFile]:
         return catalog, read_predictions(
             source, catalog.format, catalog.test_index(), row_names=catalog.row_names()
         )
-    except (InvalidInputError, TooLargeError):
+    except InvalidInputError, TooLargeError:
         with access.write() as scope:
             quota.count_invalid_file(scope)
         raise

@@ -76,7 +76,7 @@ class Child:
     def receive(self, timeout: float) -> Message | None:
         try:
             return self._pipe.recv() if self._pipe.poll(timeout) else None
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return Died()
 
 

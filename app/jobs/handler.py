@@ -3,21 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 from uuid import uuid4
+
+from pydantic import BaseModel
 
 from app.competitions.catalog import Catalog
 from app.core.backend import Scope
 from app.db.models import Job
-from app.jobs.kinds import Inputs, InputsT, JobKind, OptionsT, ResultT
+from app.jobs.kinds import Inputs, JobKind
 from app.methods.arrays import Progress
 from app.methods.probing.rehearsal import Truth
 
-Outcome = TypeVar("Outcome")
-
 
 @dataclass(frozen=True)
-class Work(Generic[OptionsT, InputsT]):
+class Work[OptionsT: BaseModel, InputsT: Inputs]:
     """All that a computation gets: no database, no settings, and no path to the solution."""
 
     options: OptionsT
@@ -40,7 +39,7 @@ class OutdatedError(Exception):
 
 
 @dataclass(frozen=True)
-class Handler(Generic[OptionsT, InputsT, Outcome, ResultT]):
+class Handler[OptionsT: BaseModel, InputsT: Inputs, Outcome, ResultT: BaseModel]:
     kind: JobKind[OptionsT, InputsT, ResultT]
     compute: Callable[[Work[OptionsT, InputsT], Progress], Outcome]
     """A module's function, run in the child process. It may be killed at any moment, and may run
@@ -50,6 +49,6 @@ class Handler(Generic[OptionsT, InputsT, Outcome, ResultT]):
     truth: Callable[[Scope, Job], Truth | None] = lambda _scope, _job: None
 
 
-def as_it_is(_scope: Scope, _job: Job, result: ResultT) -> ResultT:
+def as_it_is[ResultT: BaseModel](_scope: Scope, _job: Job, result: ResultT) -> ResultT:
     """Publish a job that stores nothing but its result."""
     return result

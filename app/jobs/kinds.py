@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -26,15 +26,11 @@ class NoOptions(BaseModel):
     pass
 
 
-OptionsT = TypeVar("OptionsT", bound=BaseModel)
-InputsT = TypeVar("InputsT", bound=Inputs)
-ResultT = TypeVar("ResultT", bound=BaseModel)
-
 USUAL_TABLES: tuple[TableName, ...] = ("train", "test", "sample_submission")
 
 
 @dataclass(frozen=True)
-class JobKind(Generic[OptionsT, InputsT, ResultT]):
+class JobKind[OptionsT: BaseModel, InputsT: Inputs, ResultT: BaseModel]:
     name: str
     options: type[OptionsT]
     inputs: type[InputsT]

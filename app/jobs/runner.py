@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 from sqlalchemy.exc import DBAPIError
+from tenacity import before_sleep_log, retry, retry_if_exception, stop_after_attempt, wait_fixed
 
 from app import logs
 from app.competitions.catalog import load_catalog
@@ -28,7 +29,6 @@ from app.jobs.staging import staged
 
 logger = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 AnyHandler = Handler[Any, Any, Any, Any]
 Handlers = Mapping[str, AnyHandler]
 Ending = Finished | Failed | Died | None
@@ -95,7 +95,7 @@ class Runner:
                 logger.warning("The job lost its process")
         return False
 
-    def _write(self, change: Callable[..., Result], *arguments: object) -> Result:
+    def _write[Result](self, change: Callable[..., Result], *arguments: object) -> Result:
         def write() -> Result:
             with self._backend.db.write() as session:
                 return change(session, *arguments)
@@ -156,16 +156,21 @@ def machine_id() -> str:
     return _BOOT_ID.read_text().strip() if _BOOT_ID.exists() else platform.node()
 
 
-def _reconnecting(action: Callable[[], Result]) -> Result:
+def _is_passing(error: BaseException) -> bool:
+    return (
+        is_outage(error) if isinstance(error, DBAPIError) else isinstance(error, UnavailableError)
+    )
+
+
+@retry(
+    retry=retry_if_exception(_is_passing),
+    stop=stop_after_attempt(_RECONNECTS + 1),
+    wait=wait_fixed(_RECONNECT_SECONDS),
+    before_sleep=before_sleep_log(logger, logging.WARNING),
+    reraise=True,
+)
+def _reconnecting[Result](action: Callable[[], Result]) -> Result:
     """Outlast an outage of the database or the file store, so that it costs no computation."""
-    for _ in range(_RECONNECTS):
-        try:
-            return action()
-        except (DBAPIError, UnavailableError) as error:
-            if isinstance(error, DBAPIError) and not is_outage(error):
-                raise
-            logger.warning("Waiting out a failure: %s", getattr(error, "orig", error))
-            time.sleep(_RECONNECT_SECONDS)
     return action()
 
 
@@ -183,8 +188,7 @@ def _prepare(
             handler.truth(scope, job),
         )
         running = jobs.running_count(scope.session, machine_id())
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return work, max((cores or 1) // max(running, 1), 1)
+    return work, max((os.process_cpu_count() or 1) // max(running, 1), 1)
 
 
 def _publish(handler: AnyHandler, access: Access, job: Job, outcome: object) -> None:

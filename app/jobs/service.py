@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
@@ -15,7 +16,7 @@ from app.core.schemas import Page
 from app.db.base import Json, now
 from app.db.models import OPEN_STATES, Job, JobState, Team
 from app.errors import ForbiddenError, NotFoundError, OverQuotaError
-from app.jobs.kinds import InputsT, JobKind, OptionsT
+from app.jobs.kinds import Inputs, JobKind
 from app.jobs.schemas import JobRead
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def catalog_for_job(scope: Scope) -> Catalog:
     return load_catalog(scope)
 
 
-def enqueue(
+def enqueue[OptionsT: BaseModel, InputsT: Inputs](
     scope: Scope,
     catalog: Catalog,
     kind: JobKind[OptionsT, InputsT, Any],

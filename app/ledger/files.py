@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
-from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -16,8 +15,6 @@ from app.db.models import Submission
 from app.ledger.vectors import from_vector
 from app.methods.probing.probe_files import ProbeScale, feature_probe
 from app.tables.predictions import Predictions
-
-Item = TypeVar("Item")
 
 TOKEN = re.compile(r"ll[0-9a-f]{12}")
 _CELLS_PER_READ = 2_000_000
@@ -90,7 +87,7 @@ def load_predictions(
         yield from (next(probes if file.feature else stored) for file in some)
 
 
-def _batches(catalog: Catalog, files: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def _batches[Item](catalog: Catalog, files: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """Reading many at once is quicker, and reading all at once could take any amount of memory."""
     cells = catalog.table("test").info.rows * catalog.format.width
     size = max(_CELLS_PER_READ // cells, 1)

@@ -62,7 +62,7 @@ class NewFile:
         staged = stage_submission(work.catalog, work.scratch, predictions, digest)
         return cls.of(staged, Draft(origin, description, digest, None, sorted(parents), recipe))
 
-    def with_out_of_fold(self, work: Work[Any, Any], predictions: Predictions) -> "NewFile":
+    def with_out_of_fold(self, work: Work[Any, Any], predictions: Predictions) -> NewFile:
         """Add the predictions and their score, if they can be scored."""
         if (score := validation_score(work.catalog, predictions)) is None:
             return self

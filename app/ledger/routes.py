@@ -5,7 +5,7 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from app.api.dependencies import Idempotent, PageWanted, PathId, Probabilities, TeamAccess
+from app.api.dependencies import Idempotent, PageWanted, PathId, TeamAccess, WithProbabilities
 from app.api.routing import attachment, downloads, new_router
 from app.api.uploads import Options, file_body, in_turn, receive_file
 from app.core.schemas import Description, Name, ObjectId, Page
@@ -116,7 +116,7 @@ def read_submission(submission_id: PathId, access: TeamAccess) -> SubmissionDeta
     "/submissions/{submission_id}/file", response_class=Response, responses=downloads("text/csv")
 )
 def download_submission(
-    submission_id: PathId, access: TeamAccess, probabilities: Probabilities = False
+    submission_id: PathId, access: TeamAccess, probabilities: WithProbabilities = False
 ) -> Response:
     """Keep the file's name: the token in it lets Kaggle's history find the submission."""
     with access.read() as scope:

@@ -5,15 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import TypeVar
 
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
 from app.methods.arrays import Progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _thread = threading.local()
 
@@ -43,7 +39,7 @@ def _join_pool() -> None:
     _openmp().limit(limits=1)
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], progress: Progress = unreported
 ) -> list[Result]:
     """The results in order, so that they do not depend on the number of threads."""

@@ -36,7 +36,7 @@ class Bucket:
     prefix: str
     """The bucket's name, and perhaps a path in it."""
 
-    def within(self, name: str) -> "Bucket":
+    def within(self, name: str) -> Bucket:
         return Bucket(self._key(name))
 
     def _key(self, name: str) -> str:

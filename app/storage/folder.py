@@ -46,7 +46,7 @@ class Folder:
     local: Path
     bucket: Bucket | None = None
 
-    def file(self, digest: str) -> "LazyFile":
+    def file(self, digest: str) -> LazyFile:
         return LazyFile(self, digest)
 
     def fetch(self, digest: str) -> Path:

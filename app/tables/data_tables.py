@@ -41,7 +41,10 @@ def parse_data_table(
     """
     is_labelled = name in ("train", "train_labels")
     grid = read_rows(source, *_expected_names(name, roles, others, labels))
-    id_columns = [] if name == "events" else find_ids(grid, roles, required=not is_labelled)
+    if name == "sample_submission" and (renamed := _renamed_id(grid, roles)):
+        id_columns = [renamed]
+    else:
+        id_columns = [] if name == "events" else find_ids(grid, roles, required=not is_labelled)
     keyed, id_name = with_id(grid, id_columns) if id_columns else (grid, None)
     if id_name:
         check_ids(keyed, id_name)
@@ -95,6 +98,8 @@ def _expected_names(
         return [*roles.targets, *roles.id_columns]
     if name == "events":
         return []
+    if len(roles.id_columns) == 1 and name == "sample_submission":
+        return [*roles.id_columns, "id", *roles.targets]
     if roles.id_columns and name != "train":
         return list(roles.id_columns)
     features = [column for other in others for column in other.other_columns]
@@ -107,6 +112,13 @@ def find_ids(grid: Grid, roles: Roles, *, required: bool) -> list[str]:
         return list(map(grid.require_column, roles.id_columns))
     found = list(filter(None, map(grid.names.find, roles.id_columns)))
     return found if len(found) == len(roles.id_columns) else []
+
+
+def _renamed_id(sample: Grid, roles: Roles) -> str | None:
+    """A sample may have its own name for the id. Its values must still be the test table's."""
+    if len(roles.id_columns) != 1 or sample.names.find(*roles.id_columns):
+        return None
+    return numbering_column(sample, roles.targets)
 
 
 def _target_columns(grid: Grid, roles: Roles) -> list[str]:

@@ -35,7 +35,7 @@ class Body:
     @classmethod
     def of(
         cls, path: Path, separator: str, skip: int = 0, line_numbers: pl.Series | None = None
-    ) -> "Body":
+    ) -> Body:
         return cls(path, separator, skip, survey(path, separator, skip), line_numbers)
 
 

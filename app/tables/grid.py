@@ -50,7 +50,7 @@ class Grid:
             raise refuse(self.missing_column(spellings[0]))
         return column
 
-    def with_column(self, name: str, cells: pl.Expr) -> "Grid":
+    def with_column(self, name: str, cells: pl.Expr) -> Grid:
         """Add a column that the file does not have, or replace one."""
         position = self.positions.get(name, len(self.cells.collect_schema()))
         added = self.cells.with_columns(cells.cast(pl.String).alias(text_key(position)))

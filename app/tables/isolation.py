@@ -1,18 +1,17 @@
 """A process apart for native readers, which a damaged Parquet file or workbook can abort."""
 
+import errno
 import multiprocessing
 import resource
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
 from app.errors import InvalidInputError, LeadlineError, is_disk_full, quote
-
-Result = TypeVar("Result")
 
 _MOST_IDLE = 2
 _MEMORY_SHARE = 0.5
@@ -57,7 +56,7 @@ def _take_reader() -> _Reader:
     return _Reader()
 
 
-def read_apart(read: Callable[..., Result], path: Path, *arguments: object) -> Result:
+def read_apart[Result](read: Callable[..., Result], path: Path, *arguments: object) -> Result:
     """`read(path, *arguments)`, with any failure blamed on the file."""
     reader, answer = _take_reader(), None
     seconds = _LEAST_SECONDS + path.stat().st_size / _SLOWEST_BYTES_PER_SECOND
@@ -111,4 +110,8 @@ def _outcome(read: Callable[..., Any], *arguments: object) -> object:
     except LeadlineError as error:
         return error
     except BaseException as error:  # A panic in Rust is no Exception.
-        return OSError(str(error)) if is_disk_full(error) else InvalidInputError(_damaged(error))
+        return (
+            OSError(errno.ENOSPC, str(error))
+            if is_disk_full(error)
+            else InvalidInputError(_damaged(error))
+        )

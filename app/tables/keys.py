@@ -29,9 +29,13 @@ def numbering_column(grid: Grid, reserved: Collection[str]) -> str | None:
     return column if looks_like_ids(grid, column) else None
 
 
+def is_named_like_an_id(column: str) -> bool:
+    return bool(_NAMED_LIKE_AN_ID.fullmatch(fold(column)))
+
+
 def looks_like_ids(grid: Grid, column: str) -> bool:
     """Whether a column is named like an id, or has whole numbers or codes that all differ."""
-    if _NAMED_LIKE_AN_ID.fullmatch(fold(column)):
+    if is_named_like_an_id(column):
         return True
     cell, number = grid.text(column), grid.plain_numbers(column)
     is_code = (number % 1 == 0).all() & ~cell.str.contains(" ", literal=True).any()

@@ -46,7 +46,7 @@ class Predictions:
             )
         )
 
-    def split(self, targets: int) -> list["Predictions"]:
+    def split(self, targets: int) -> list[Predictions]:
         if targets == 1:
             return [self]
         return [Predictions(self._marked(f"{at}{_OF_TARGET}")) for at in range(targets)]
@@ -66,11 +66,11 @@ class Predictions:
         """Those behind one target's labels, by class. It has no columns if there are none."""
         return self._marked(_PROBABILITY_OF)
 
-    def with_probabilities(self, by_class: Mapping[str, Floats | pl.Series]) -> "Predictions":
+    def with_probabilities(self, by_class: Mapping[str, Floats | pl.Series]) -> Predictions:
         added = [pl.Series(_PROBABILITY_OF + name, values) for name, values in by_class.items()]
         return Predictions(self.columns.hstack(added))
 
-    def without_probabilities(self) -> "Predictions":
+    def without_probabilities(self) -> Predictions:
         kept = (column for column in self.columns if _PROBABILITY_OF not in column.name)
         return Predictions(pl.DataFrame(list(kept)))
 
@@ -79,7 +79,7 @@ class Predictions:
         return any(_PROBABILITY_OF in name for name in self.columns.columns)
 
     @classmethod
-    def load(cls, paths: Sequence[Path]) -> list["Predictions"]:
+    def load(cls, paths: Sequence[Path]) -> list[Predictions]:
         return list(map(cls, pl.collect_all(pl.scan_parquet(path, glob=False) for path in paths)))
 
     def save(self, path: Path) -> None:

@@ -4,7 +4,7 @@ from fastapi import Body, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from app.api.dependencies import PageWanted, PathId, Probabilities, TeamAccess
+from app.api.dependencies import PageWanted, PathId, TeamAccess, WithProbabilities
 from app.api.routing import attachment, downloads, new_router
 from app.api.uploads import Options, file_body, in_turn, receive_file
 from app.core.schemas import Page
@@ -102,7 +102,7 @@ async def upload_out_of_fold(
     "/submissions/{submission_id}/out-of-fold", response_class=Response, responses=downloads(_CSV)
 )
 def download_out_of_fold(
-    submission_id: PathId, access: TeamAccess, probabilities: Probabilities = False
+    submission_id: PathId, access: TeamAccess, probabilities: WithProbabilities = False
 ) -> Response:
     with access.read() as scope:
         content = out_of_fold.render(scope, submission_id, probabilities=probabilities)

@@ -52,7 +52,7 @@ def test_the_docs_load_nothing_from_other_hosts_and_have_examples(service):
     [
         ('{"slug": "a", "metric": "auc", "colour": 1}', 422, "colour"),
         ('{"slug": "../a", "metric": "auc"}', 422, "slug"),
-        ('{"slug": "a", "metric": "f1"}', 422, "log_loss"),
+        ('{"slug": "a", "metric": "f9"}', 422, "log_loss"),
         ('{"slug": "a", "metric": "auc", "public_fraction": NaN}', 422, "public_fraction"),
         ('{"slug": "a", "metric": "auc", "target": "\\ud800"}', 422, "target"),
         ('{"slug": "a", "metric": "auc", "target": "ID"}', 422, "different columns"),

@@ -89,7 +89,7 @@ def test_a_stack_of_classes_mends_overconfidence(service):
         for method in ("stack", "mean")
     }
     assert losses["stack"] < ideal + 0.02 < losses["mean"]
-    assert "AUC alone" in problem(
+    assert "need the metric auc" in problem(
         api.post("ensembles", {"method": "rank", "submissions": ids}), 422
     )
 
@@ -109,7 +109,7 @@ def test_labels_are_voted_on(service):
     assert ensemble(api, "vote", ids)[0]["target"].to_list() == majority.tolist()
     assert ensemble(api, "vote", ids[:2])[0]["target"].to_list() == names[files[0, 600:]].tolist()
     assert (ensemble(api, "stack", ids)[0]["target"] == names[LABELS[600:]]).mean() > 0.65
-    assert "hold labels" in problem(
+    assert "hold only labels" in problem(
         api.post("ensembles", {"method": "mean", "submissions": ids}), 422
     )
 

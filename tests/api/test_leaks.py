@@ -64,6 +64,10 @@ SLIPS = {
     "rounded amounts": ("rmse", "test", TEST | {"cost": [f"${each:,.0f}" for each in PRICE]}),
     "logarithms": ("rmse", "test", TEST | {"y": np.log(PRICE)}),
     "some of the rows": ("rmse", "test", TEST | {"y": pl.Series(PRICE).scatter(range(40), None)}),
+    "amounts in thousands": ("rmse", "test", TEST | {"k": (PRICE / 1000).round()}),
+    "a falling function": ("rmse", "test", TEST | {"y": 1 / PRICE}),
+    "a blank for one class": ("auc", "test", TEST | {"flag": np.where(CLASS % 2, "x", "")}),
+    "an unnamed column": ("rmse", "test", {"": PRICE} | TEST),
     "the event log": ("auc", "events", {"id": np.tile(IDS, 2), "bot": np.tile(CLASS % 2, 2)}),
 }
 

@@ -180,7 +180,7 @@ def test_a_column_that_the_test_table_lacks_is_left_out(service):
 
 def test_later_test_rows_make_the_folds_follow_time(service):
     table, signal = mixed_table(600)
-    days = np.datetime64("2024-01-01") + np.arange(600) // 2
+    days = np.datetime64("2024-01-01") + np.timedelta64(1, "D") * (np.arange(600) // 2)
     api = service.competition()
     train, _ = upload_split(api, table.with_columns(day=days, target=(signal > 0) * 1), 500)
     options = {"recipe": "tabular_forest", "trees": 30, "folds": 2}
@@ -264,7 +264,7 @@ def test_models_belong_to_their_team(binary, forest):
 
 def test_a_date_that_most_rows_share_does_not_order_the_folds(service):
     table, signal = mixed_table(200)
-    days = np.datetime64("2024-01-01") + np.r_[0, 1, 2, [3] * 140, 4:61]
+    days = np.datetime64("2024-01-01") + np.timedelta64(1, "D") * (np.r_[0, 1, 2, [3] * 140, 4:61])
     api = service.competition()
     upload_split(api, table.with_columns(day=days, target=signal > 0), 150)
     made = api.run("models", recipe="bayes_linear", **QUICK["bayes_linear"])

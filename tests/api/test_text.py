@@ -69,7 +69,8 @@ def test_probes_recover_shifted_shares_and_find_the_nearest_window(service):
     late = (0.1, 0.2, 0.7)
     parts = [posts(1350, telling=0.06), posts(150, late, 1, 0.06), posts(1500, late, 2, 0.06)]
     table = pl.concat(parts).with_columns(
-        id=np.arange(3000), day=np.datetime64("2024-01-01") + np.arange(3000) // 5
+        id=np.arange(3000),
+        day=np.datetime64("2024-01-01") + np.timedelta64(1, "D") * (np.arange(3000) // 5),
     )
     api = service.competition("log_loss", public_fraction=0.5)
     _, test = upload_split(api, table, 1500)

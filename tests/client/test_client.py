@@ -186,6 +186,7 @@ def host(client):
     assert [each["id"] for each in competition.tokens(team["id"])] == [team["token_id"]]
     assert [each["name"] for each in competition.teams()] == ["Owls"]
     assert client.cancel(client.job(next(competition.jobs())["id"])["id"])["state"] == "succeeded"
+    assert competition.rules()["metric"] in [each["name"] for each in client.metrics()]
     assert competition.rules() in client.competitions()
     competition.delete()
 

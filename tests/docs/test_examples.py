@@ -47,7 +47,7 @@ def write_competitions(folder):
         solution.write_csv(place / "solution.csv")
     solution.drop("Usage").write_csv(folder / "submission.csv")
     table, signal = mixed_table(160)
-    days = np.datetime64("2006-01-01") + 7 * np.arange(160)
+    days = np.datetime64("2006-01-01") + np.timedelta64(1, "D") * (7 * np.arange(160))
     write_split(folder / "grants", table.with_columns(day=days, target=signal > 0), 140)
     write_split(folder / "posts", posts(70), 60)
     write_split(folder / "bots", pl.DataFrame({"id": range(50), "target": [0, 1] * 25}), 40)

@@ -25,7 +25,7 @@ from app.methods.estimators.wabbit import fit_wabbit, train_wabbit, wabbit_lines
 from app.methods.scoring.registry import METRICS
 from app.methods.task import Task
 from app.methods.validation.rows import Rows
-from app.training.models import RECIPE
+from app.training.schemas.models import TRAINING
 
 BINARY, THREE = Task(METRICS["auc"](), 2), Task(METRICS["log_loss"](), 3)
 
@@ -89,7 +89,7 @@ def test_linear_recipes_learn_a_shared_sign(random, sign, ranking):
         .decision_function(matrix[250:])
     )
     rfe, bayes = (
-        RECIPE.validate_python({"recipe": name}).learn(
+        TRAINING.read_options({"recipe": name}).learn(
             Rows(table[:250], labels[:250], BINARY), unreported
         )
         for name in ("rfe_elastic_net", "bayes_linear")

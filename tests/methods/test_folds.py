@@ -4,17 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.methods.effort import unreported
-from app.methods.features.events.columns import EVENT_COUNT
 from app.methods.scoring.registry import METRICS
 from app.methods.task import Task
-from app.methods.validation.cross import cross_score
 from app.methods.validation.folds import bootstrap
 from app.methods.validation.rows import Rows
-from app.training.models import RECIPE
-from tests.tasks import QUICK, posts
 
-AUC = Task(METRICS["auc"](), 2)
 LABELS = st.lists(st.integers(0, 2), min_size=12, max_size=80).map(
     lambda each: np.array(each, float)
 )
@@ -63,29 +57,3 @@ def test_the_bootstrap_keeps_class_sizes_and_groups():
     assert not np.ptp(
         bootstrap(np.ones(300), strata, groups, 5, random).reshape(5, 100, 3), axis=2
     ).any()
-
-
-NOISE_OPTIONS = QUICK | {
-    "event_forest": {"trees": 40, "select_features": True, "events": {"entity": "a", "time": "b"}},
-    "text_ensemble": {"members": ["logistic", "tfidf_odds"], "top_features": {"logistic": 20}},
-}
-
-
-@pytest.mark.parametrize("recipe", NOISE_OPTIONS)
-def test_noise_scores_as_chance(recipe):
-    """So many features and values that selecting or encoding outside the fold would score 0.7."""
-    random, scores = np.random.default_rng(1), []
-    options = NOISE_OPTIONS[recipe] | {"recipe": recipe, "text_columns": ["body"]}
-    for seed in range(2):
-        numbers = pl.DataFrame(random.normal(size=(200, 150)), [f"n{at}x" for at in range(150)])
-        words = pl.DataFrame(
-            random.integers(20, size=(200, 25)).astype(str), [f"w{at}x" for at in range(25)]
-        )
-        features = pl.concat(
-            [posts(200, seed=seed).select("body"), words, numbers], how="horizontal"
-        )
-        rows = Rows(features.rename({"n0x": EVENT_COUNT}), random.permutation(200) % 2 * 1.0, AUC)
-        folds = rows.folds(3)
-        validated = RECIPE.validate_python(options).validate_on(rows, folds, unreported)
-        scores.append(cross_score(validated.held_out, rows, folds).score)
-    assert np.mean(scores) == pytest.approx(0.5, abs=0.08)

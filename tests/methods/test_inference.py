@@ -7,14 +7,14 @@ import pytest
 from scipy import stats
 
 from app.methods.ensembling.quiz import quiz_weights
+from app.methods.inference.data import Files
 from app.methods.inference.design import Dataset
 from app.methods.inference.fit import fit_posterior
 from app.methods.inference.forecast import forecast
 from app.methods.inference.gaussian import Observations, posterior
-from app.methods.inference.labels import Threshold
+from app.methods.inference.labels import ProbitLabels
 from app.methods.inference.measurements import Gauge
 from app.methods.inference.planning import plan_probes
-from app.methods.inference.problem import Files
 from app.methods.inference.propagation import Propagation
 from app.methods.probing.blends.calibrated import fit_curve
 from app.methods.probing.blends.posterior import PosteriorBlend
@@ -61,7 +61,7 @@ def test_propagation_agrees_with_importance_sampling_under_its_own_prior():
     random = np.random.default_rng(1)
     matrix = np.c_[random.normal(size=(40, 3)), np.ones(40)]
     labels = (matrix[:, 0] + random.normal(size=40) > 0).astype(float)
-    propagation = Propagation(matrix, matrix.astype(np.float32), model := Threshold(labels))
+    propagation = Propagation(matrix, matrix.astype(np.float32), model := ProbitLabels(labels))
     for _ in range(60):
         propagation.sweep()
     # With no data, the marginals are the prior that was learnt.

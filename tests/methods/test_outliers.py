@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 from app.methods.features.encoding import Numbers
+from app.methods.inference.data import Files
 from app.methods.inference.design import Dataset
 from app.methods.inference.fit import fit_posterior
 from app.methods.inference.forecast import forecast
-from app.methods.inference.problem import Files
 from app.methods.outliers import Fences, far_out
 from app.methods.probing.blends import BLEND_METHODS
 from app.methods.probing.blends.posterior import PosteriorBlend
@@ -71,8 +71,8 @@ def test_codes_are_far_out_and_nothing_else_is(kind, codes):
         ([0] * 200 + [*range(1, 100), 255, 510], -4080, 5100),
         ([*range(-100, 101), *[-300, 300] * 5], -2400, 2400),
         ([*range(-100, 101), *[-302, 302] * 5], -201, 201),
-        ([*range(-74, 76), *[9999] * 50], -774, 826),
-        ([*range(-74, 75), *[9999] * 51], -79758, 1_912_732.33),
+        ([*range(-74, 76), *[9000] * 50], -774, 826),
+        ([*range(-74, 75), *[9999] * 51], -592, 592),
     ],
 )
 def test_the_rule_is_pinned_since_stored_probes_depend_on_it(column, low, high):
@@ -82,7 +82,12 @@ def test_the_rule_is_pinned_since_stored_probes_depend_on_it(column, low, high):
 
 def test_a_long_tail_excuses_a_value_on_its_own_side_only():
     fares = np.geomspace(1, 2, 500) ** np.geomspace(1, 9, 500)
-    assert [far_out(np.r_[fares, value]).sum() for value in (9999, -9999)] == [0, 1]
+    assert [far_out(np.r_[fares, value]).sum() for value in (9000, -9000)] == [0, 1]
+
+
+def test_a_run_of_nines_is_a_code_even_beside_a_long_tail():
+    amounts = np.geomspace(1, 1e6, 500)
+    assert Fences.learn(amounts).exclude(np.array([-9999, 9999, -50.0])).tolist() == [1, 0, 0]
 
 
 def test_many_different_values_are_far_out_only_at_an_absurd_distance():

@@ -36,10 +36,14 @@ def set_up(page, folder):
     page.get_by_label("Public share").fill("0.5")
     page.get_by_label("Submissions a day").fill("4")
     click(page, "Create competition")
-    page.get_by_label("The file for train").set_input_files(as_upload("id,target,a\n1,0,1\n1,1,2"))
+    page.get_by_label("The file for train", exact=True).set_input_files(
+        as_upload("id,target,a\n1,0,1\n1,1,2")
+    )
     expect(page.get_by_role("alert")).to_contain_text("Line 3, column “id”")
     for name in ("train", "test"):
-        page.get_by_label(f"The file for {name}").set_input_files(folder / f"{name}.csv")
+        page.get_by_label(f"The file for {name}", exact=True).set_input_files(
+            folder / f"{name}.csv"
+        )
         expect(page.get_by_role("status")).to_contain_text(f"Stored {name}")
 
 

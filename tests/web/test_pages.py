@@ -2,29 +2,12 @@
 
 import json
 import re
-from contextlib import contextmanager
 
-import httpx
 import pytest
 
 from tests.support import expect, problem, public_aucs, solution_of
 from tests.tasks import QUICK, posts, upload_split
-
-SECTIONS = ("", "/probes", "/submissions", "/blends", "/models", "/jobs", "/data")
-
-
-@contextmanager
-def signed_in(service, token):
-    with httpx.Client(base_url=service.url, trust_env=False) as browser:
-        expect(browser.post("/sign-in", headers={"Authorization": f"Bearer {token}"}), 204)
-        yield browser
-
-
-def html(browser, path):
-    response = browser.get(path)
-    assert response.status_code == 200, response.text
-    assert "default-src 'none'" in response.headers["content-security-policy"]
-    return response.text
+from tests.web.pages import SECTIONS, html, signed_in
 
 
 def plots(browser, path):

@@ -12,6 +12,7 @@ from app.methods.arrays import Floats, Integers, Mask
 from app.methods.ensembling.combiner import cross_combine
 from app.methods.ensembling.greedy import WeightedMean, fit_greedy
 from app.methods.ensembling.stack import LinearStack, fit_stack
+from app.methods.ensembling.voting import smoothed_vote, vote_shares
 from app.methods.scoring.auc import centred_ranks
 from app.methods.task import Task
 from app.methods.validation.cross import is_predicted
@@ -37,7 +38,7 @@ class Members:
     rows: Rows | None = None
     """The training rows, without their features."""
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> "Members":
+    def mapped(self, change: Callable[[Floats], Floats]) -> Members:
         held_out = None if self.out_of_fold is None else change(self.out_of_fold)
         return replace(self, test=change(self.test), out_of_fold=held_out)
 
@@ -126,14 +127,10 @@ def _hard_vote(members: Members, weights: Floats) -> Combined:
         raise InvalidInputError("A hard vote needs probabilities or labels. Use `mean` or `rank`.")
 
     def shares(each: Floats) -> Floats:
-        votes = np.tensordot(weights, each.argmax(axis=2)[..., None] == range(task.classes), 1)
         if task.judges_labels:
-            return np.asarray(
-                votes + 1e-9 * each[0] + 0 * each.sum(axis=0)
-            )  # Ties go to the first.
-        # Half a soft vote breaks the ties, and keeps every class possible.
-        half = 0.5 / len(each)
-        return np.asarray((votes + half * np.tensordot(weights, each, 1)) / (1 + half))
+            # Ties go to the first member.
+            return np.asarray(vote_shares(each, weights) + 1e-9 * each[0])
+        return smoothed_vote(each, weights)
 
     combined = members.mapped(shares)
     return Combined(combined.test, combined.out_of_fold, weights)

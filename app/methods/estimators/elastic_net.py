@@ -49,7 +49,7 @@ class Problems:
     """For each problem, the index of its resample, its subset and its penalty."""
 
     @classmethod
-    def every(cls, weights: Floats, subsets: Mask, penalties: Floats) -> "Problems":
+    def every(cls, weights: Floats, subsets: Mask, penalties: Floats) -> Problems:
         """Every combination, ordered by resample, then subset, then penalty."""
         chosen = np.indices((len(weights), len(subsets), len(penalties))).reshape(3, -1).T
         return cls(weights, subsets, penalties, chosen)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.methods.arrays import Floats, Integers, Mask, Progress
 from app.methods.effort import in_parallel
@@ -37,7 +38,7 @@ def row_aucs(signals: Reals, positives: Mask, negatives: Mask) -> Floats:
     return _ratio(((below + not_above) * positives).sum(axis=1), pairs)
 
 
-def _ratio(part: Floats, whole: Floats) -> Floats:
+def _ratio(part: NDArray[np.number], whole: NDArray[np.number]) -> Floats:
     ratio: Floats = np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
     return ratio
 
@@ -105,7 +106,7 @@ class Search:
             )
         return np.reshape(merits, (len(resamples), len(subsets), len(penalties)))
 
-    def within(self, rows: Integers) -> "Search":
+    def within(self, rows: Integers) -> Search:
         return Search(self.matrix[rows], self.rows.take(rows))
 
 

@@ -42,7 +42,7 @@ class Encoders:
         kept = np.array(sorted(first.values()), dtype=np.int64)
         return cls(parts, kept), matrix.T[kept].T
 
-    def only(self, columns: Integers) -> "Encoders":
+    def only(self, columns: Integers) -> Encoders:
         return Encoders(self.parts, self.kept[columns])
 
     @property

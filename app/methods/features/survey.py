@@ -63,7 +63,7 @@ def survey(
             families[f"{numbered[1]}*", column.dtype].append(name)
         if len(column) - gaps < telling:
             found.dropped[name] = "nearly empty"
-        elif len(column) - max(gaps, counts.max()) < telling:
+        elif len(column) - max(gaps, int(counts.max())) < telling:
             found.dropped[name] = "nearly constant"
         elif column.dtype.is_temporal():
             found.dates.append(name)

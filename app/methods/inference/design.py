@@ -41,7 +41,7 @@ class Dataset:
     )
 
     @classmethod
-    def of(cls, train: Floats, targets: Floats, test: Floats) -> "Dataset":
+    def of(cls, train: Floats, targets: Floats, test: Floats) -> Dataset:
         def numbers(names: Sequence[str]) -> tuple[Floats, Floats]:
             columns = list(map(int, names))
             return train.T[columns].T, test.T[columns].T

@@ -10,11 +10,11 @@ import numpy as np
 
 from app.methods.arrays import Floats, Mask, Progress
 from app.methods.inference.contradictions import surprises, without_contradictions
+from app.methods.inference.data import InferenceData, Scores
 from app.methods.inference.gaussian import Observations
 from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE
 from app.methods.inference.measurements import Gauge
 from app.methods.inference.posterior import Posterior, whitener
-from app.methods.inference.problem import InferenceData, Scores
 from app.methods.inference.propagation import Propagation
 
 _FIRST_SWEEPS = 3

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.methods.arrays import Floats
+from app.methods.inference.data import Files
 from app.methods.inference.measurements import Gauge, Measurements
 from app.methods.inference.posterior import Posterior
-from app.methods.inference.problem import Files
 
 _DEVIATIONS_FOR_90_PERCENT = 1.645
 _LARGEST_LOG_WEIGHT = 5
@@ -26,13 +26,13 @@ class Intervals:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class ScoreIntervals:
     public: Intervals
     private: Intervals
     nonlinear_shares: Floats
 
 
-def forecast(posterior: Posterior, files: Files) -> Forecast:
+def forecast(posterior: Posterior, files: Files) -> ScoreIntervals:
     problem, known = posterior.problem, posterior.measurements
     gauge = Gauge(problem, files)
     public = gauge.measure(posterior.belief)
@@ -59,7 +59,7 @@ def forecast(posterior: Posterior, files: Files) -> Forecast:
         # The noise was measured about a fit to the public rows, which flatters it (Mallows' Cp).
         fitted = posterior.gaussian.row_variances(posterior.observations().rows).sum()
         centre += 2 * fitted * posterior.belief.unexplained / problem.public_rows
-    return Forecast(
+    return ScoreIntervals(
         public_intervals, _intervals(posterior, private, shared, centre), gauge.nonlinear_shares
     )
 

@@ -38,7 +38,7 @@ class _Tall(Gaussian):
         self.mean, self.variances = self._covariance @ shift, self._covariance.diagonal()
 
     def times(self, matrix: Floats) -> Floats:
-        return self._covariance @ matrix
+        return np.asarray(self._covariance @ matrix)
 
 
 class _Wide(Gaussian):
@@ -53,7 +53,7 @@ class _Wide(Gaussian):
         self.variances = self._prior - np.square(self._learnt).sum(axis=0)
 
     def times(self, matrix: Floats) -> Floats:
-        return self._prior[:, None] * matrix - self._learnt.T @ (self._learnt @ matrix)
+        return np.asarray(self._prior[:, None] * matrix - self._learnt.T @ (self._learnt @ matrix))
 
 
 class Observations:

@@ -69,7 +69,7 @@ class LabelModel(ABC):
         """Learn from the scores what variance the signal and the noise have together."""
 
 
-class Threshold(LabelModel):
+class ProbitLabels(LabelModel):
     """Binary labels: 1 where the signal plus the noise is positive (probit).
 
     Fixing the total variance, rather than the noise's, makes the scores nearly linear in the
@@ -132,7 +132,7 @@ class Threshold(LabelModel):
         return precision, precision * mean + pull * (1 + precision * variance)
 
 
-class Additive(LabelModel):
+class AdditiveTargets(LabelModel):
     """Standardised targets: the signal plus the noise."""
 
     def __init__(self, targets: Floats) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logit, ndtri
 
 from app.methods.arrays import Floats, Singles
+from app.methods.inference.data import Files, InferenceData
 from app.methods.inference.labels import Belief
-from app.methods.inference.problem import Files, InferenceData
 from app.methods.scoring.auc import centred_ranks
 
 # The covariance is itself an estimate, so no combination of files is taken as free of noise.
@@ -37,14 +37,14 @@ class Measurements:
     floor: Floats
     """Variance of each file's own."""
 
-    def __add__(self, other: "Measurements") -> "Measurements":
+    def __add__(self, other: Measurements) -> Measurements:
         ours, theirs = vars(self).copy(), vars(other).copy()
         if self.hidden.shape[1] != other.hidden.shape[1]:
             narrow = min(ours, theirs, key=lambda each: each["hidden"].shape[1])
             narrow["hidden"] = np.zeros_like(narrow["luck"])
         return Measurements(*(np.concatenate([ours[f.name], theirs[f.name]]) for f in fields(self)))
 
-    def covariance(self, other: "Measurements", *, same_rows: bool = True) -> Floats:
+    def covariance(self, other: Measurements, *, same_rows: bool = True) -> Floats:
         """Public and private scores lack `same_rows`: one's luck is the other's loss."""
         covariance: Floats = np.outer(self.drift, other.drift)
         if self.hidden.shape[1] and other.hidden.shape[1]:

@@ -12,10 +12,10 @@ import numpy as np
 from scipy.linalg import eigh
 
 from app.methods.arrays import Floats, Integers, Singles
+from app.methods.inference.data import Files
 from app.methods.inference.gaussian import Gaussian, Observations
 from app.methods.inference.measurements import Gauge, Measurements
 from app.methods.inference.posterior import Posterior, whitener
-from app.methods.inference.problem import Files
 
 _MOST_FEATURES = 400
 _STEP, _LARGEST_STEP = 0.4, 4.0
@@ -113,7 +113,7 @@ def _directions(
     test = problem.test if size == len(variances) else problem.test[:, chosen]
     picks = np.zeros((len(variances), size))
     picks[chosen, np.arange(size)] = 1
-    covariance = outlook.gaussian.times(picks)[chosen]
+    of_slopes = outlook.gaussian.times(picks)[chosen]
 
     covariance, stakes = _what_counts(posterior, test, weights)
     everything = problem.public_rows * np.mean(belief.slope**2 / belief.variance) * covariance
@@ -123,11 +123,11 @@ def _directions(
     )
     left = (vectors * np.maximum(values, 0)) @ vectors.T
     learnable = np.sum(
-        stakes * (covariance - np.linalg.solve(np.eye(size) + covariance @ left, covariance))
+        stakes * (of_slopes - np.linalg.solve(np.eye(size) + of_slopes @ left, of_slopes))
     )
 
-    evening = (covariance.diagonal() / np.median(covariance.diagonal())) ** (-_EVENING / 2)
-    response = left @ (covariance * np.outer(evening, evening))
+    evening = (of_slopes.diagonal() / np.median(of_slopes.diagonal())) ** (-_EVENING / 2)
+    response = left @ (of_slopes * np.outer(evening, evening))
     ridge = _RIDGE * (everything + 1e-3 * everything.diagonal().max() * np.eye(size))
     top = min(_DIRECTIONS_MIXED * count, size - 1)
     _, best = eigh(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.methods.arrays import Floats, Mask
+from app.methods.inference.data import InferenceData
 from app.methods.inference.gaussian import Gaussian, Observations, inverse_root
 from app.methods.inference.labels import Belief
 from app.methods.inference.measurements import Gauge, Measurements
-from app.methods.inference.problem import InferenceData
 from app.methods.inference.propagation import Propagation
 
 

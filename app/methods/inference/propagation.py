@@ -76,7 +76,7 @@ class Propagation:
         self.gaussian = self.given(self._others)
 
     def signal(self) -> Floats:
-        return (self._test @ self.gaussian.mean.astype(np.float32)).astype(np.float64)
+        return np.asarray(self._test @ self.gaussian.mean.astype(np.float32), np.float64)
 
     def signal_variance(self) -> float:
         """A usual row's. One with rare values can have thousands of times more."""

@@ -64,7 +64,8 @@ def _stacked(files: Iterable[Floats], count: int, rows: int) -> Singles:
 
 
 def _means(stack: Singles, weights: Floats) -> Floats:
-    return (stack @ weights.astype(np.float32)).astype(np.float64) / len(weights)
+    sums: Floats = (stack @ weights.astype(np.float32)).astype(np.float64)
+    return sums / len(weights)
 
 
 class AucReading(Reading):

@@ -60,7 +60,7 @@ class Features:
     """For the features that have such values, by position."""
 
     @classmethod
-    def prepare(cls, train: Floats, test: Floats) -> "Features":
+    def prepare(cls, train: Floats, test: Floats) -> Features:
         """Fill both matrices' gaps with the test means, in place to spare a copy."""
         mean, deviation = np.zeros((2, test.shape[1]))
         far_out = {}

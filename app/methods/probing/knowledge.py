@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from app.methods.inference.data import Files, InferenceData, Scores
 from app.methods.inference.design import Dataset
-from app.methods.inference.problem import Files, InferenceData, Scores
 from app.methods.probing.evidence import Evidence
 from app.methods.scoring.display import score_interval
 from app.methods.scoring.metric import Metric

@@ -25,7 +25,7 @@ class ProbeScale:
     """The stored recipes of 0.1.0 lack this field, and their files must not change."""
 
     @classmethod
-    def under(cls, metric: Metric, targets: Floats) -> "ProbeScale | None":
+    def under(cls, metric: Metric, targets: Floats) -> ProbeScale | None:
         """None under AUC, where the column itself will do."""
         if metric.task_type == "scores":
             return None

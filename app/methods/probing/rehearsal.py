@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Literal
 
 from app.methods.arrays import Floats, Mask
+from app.methods.inference.data import Files
 from app.methods.inference.design import Dataset
 from app.methods.inference.fit import fit_posterior
 from app.methods.inference.planning import plan_probes
-from app.methods.inference.problem import Files
 from app.methods.probing.blends.method import BlendMethod
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.methods.probing.probe_files import ProbeScale, feature_probe

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from app.methods.arrays import Progress
-from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE, Additive, Threshold
+from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE, AdditiveTargets, ProbitLabels
 from app.methods.inference.prior import SignedPrior
 from app.methods.inference.propagation import Propagation
 from app.methods.recipes.linear import LinearRecipe, Standardised
@@ -33,7 +33,7 @@ class BayesLinear(LinearRecipe):
     def learn(self, rows: Rows, progress: Progress) -> Fit:
         standardised, matrix, rows = Standardised.learn(rows, self)
         design = np.column_stack([matrix, np.ones(len(rows))])
-        labels = (Additive if rows.task.is_regression else Threshold)(rows.targets)
+        labels = (AdditiveTargets if rows.task.is_regression else ProbitLabels)(rows.targets)
         prior = SignedPrior(matrix.shape[1], FIRST_SIGNAL_VARIANCE)
         propagation = Propagation(design, design.astype(np.float32), labels, prior=prior)
         for sweep in range(1, _MOST_SWEEPS + 1):

@@ -106,7 +106,7 @@ class EventForest(Learner, TakesEvents):
         )
 
     def _tune(
-        self, search: "ForestTuner", columns: Integers, progress: Progress
+        self, search: ForestTuner, columns: Integers, progress: Progress
     ) -> tuple[Integers, ForestParameters]:
         """One setting at a time, from the middle of each range."""
         rows, root = search.bench.rows, round(np.sqrt(len(columns)))

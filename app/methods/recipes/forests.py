@@ -9,6 +9,7 @@ import polars as pl
 
 from app.methods.arrays import Floats, Integers, Singles
 from app.methods.ensembling.stack import LinearStack
+from app.methods.ensembling.voting import smoothed_vote
 from app.methods.estimators.forest import Forest, ForestParameters, grow_forest
 from app.methods.features.bins import Bins
 from app.methods.features.encoding import Encoder, Encoders
@@ -88,10 +89,7 @@ class ForestVote:
     def predict(self, features: pl.DataFrame) -> Floats:
         matrix = self.binned.encode(features)[:, self.columns]
         votes = np.array([forest.predict(matrix) for forest in self.forests])
-        mean: Floats = votes.mean(axis=0)
         if self.hard:
-            # Half a soft vote breaks the ties, and keeps every class possible.
-            task = self.forests[0].task
-            counts = sum(task.ideal(each.argmax(axis=1)) for each in votes)
-            return (counts + mean / 2) / (len(votes) + 0.5)
+            return smoothed_vote(votes, np.full(len(votes), 1 / len(votes)))
+        mean: Floats = votes.mean(axis=0)
         return self.calibration.combine(mean[None]) if self.calibration else mean

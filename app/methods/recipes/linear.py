@@ -85,7 +85,7 @@ class LinearPredictor:
     def predict(self, features: pl.DataFrame) -> Floats:
         known = self.standardised
         matrix = (known.encoders.encode(features) - known.mean) / known.deviation
-        signal = matrix @ self.slopes + self.intercept
+        signal: Floats = matrix @ self.slopes + self.intercept
         if known.task.is_regression:
             return signal[:, None]
         # Far out, both links would round to 0 or 1, and rows would tie. Softening keeps the order.

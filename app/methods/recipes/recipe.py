@@ -57,7 +57,7 @@ class Recipe(Common):
     recipe: str
 
     @classmethod
-    def like(cls, other: "Recipe") -> Self:
+    def like(cls, other: Recipe) -> Self:
         """With those of the other's options that it has too, and defaults for the rest."""
         (name,) = get_args(cls.model_fields["recipe"].annotation)
         return cls.model_validate(

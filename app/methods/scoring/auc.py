@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.methods.arrays import Floats, Integers
-from app.methods.scoring.metric import Evidence, Metric, Weights, mean
+from app.methods.scoring.metric import Metric, ScoreMeasure, Weights, mean
 
 
 def auc(truth: Floats, predictions: Floats) -> float:
@@ -67,7 +67,7 @@ class Auc(Metric):
     name, title = "auc", "AUC"
     task_type, higher_is_better, highest = "scores", True, 1
     needs_two_classes = needs_variation = True
-    evidence = Evidence("auc")
+    evidence = ScoreMeasure("auc")
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
         if weights is None:
@@ -96,7 +96,7 @@ class Gini(Metric):
     name, title = "gini", "Gini"
     task_type, higher_is_better, lowest, highest = "scores", True, -1, 1
     needs_two_classes = needs_variation = True
-    evidence = Evidence("auc", _auc_of, _gini_of)
+    evidence = ScoreMeasure("auc", _auc_of, _gini_of)
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
         return float(_gini_of(Auc().score(truth, predictions, weights)))

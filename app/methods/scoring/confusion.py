@@ -18,7 +18,7 @@ class ClassCounts(NamedTuple):
     @classmethod
     def of(cls, truth: Floats, predictions: Floats, weights: Weights) -> Self:
         actual, predicted = truth.astype(np.intp), predictions.astype(np.intp)
-        classes = max(actual.max(), predicted.max(), 1) + 1
+        classes = max(int(actual.max()), int(predicted.max()), 1) + 1
         hits = actual == predicted if weights is None else (actual == predicted) * weights
         counts = (
             np.bincount(labels, counted, classes).astype(np.float64)

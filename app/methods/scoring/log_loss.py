@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from app.methods.arrays import Floats
-from app.methods.scoring.metric import Evidence, MeanMetric
+from app.methods.scoring.metric import MeanMetric, ScoreMeasure
 
 CLIP = 1e-15
 
@@ -27,7 +27,7 @@ class LogLoss(MeanMetric):
     task_type, higher_is_better = "probabilities", False
     # The ceiling is rounded up because a board may round the worst score upwards.
     highest = math.ceil(-math.log(CLIP))
-    evidence = Evidence("log_loss")
+    evidence = ScoreMeasure("log_loss")
 
     def row_scores(self, truth: Floats, predictions: Floats) -> Floats:
         return row_losses(truth, predictions)

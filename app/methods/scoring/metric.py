@@ -33,7 +33,7 @@ class Domain:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ScoreMeasure:
     """How a public score is read as a measurement of the hidden targets."""
 
     measure: Literal["auc", "log_loss", "squared_error"]
@@ -46,7 +46,7 @@ class Surrogate:
     """A transform of the target, and the metric that a learner should aim at on that scale."""
 
     transform: TargetTransform
-    metric: "Metric"
+    metric: Metric
 
 
 class Metric(ABC):
@@ -79,7 +79,7 @@ class Metric(ABC):
 
     quantile: float | None = None
     """For values: the quantile that scores best, if the mean does not. Learners fit its loss."""
-    evidence: Evidence | None = None
+    evidence: ScoreMeasure | None = None
     """With it, the metric can be probed and its scores blended."""
 
     def __init__(self, options: Mapping[str, object] | None = None) -> None:

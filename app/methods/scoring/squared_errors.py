@@ -9,10 +9,10 @@ from app.methods.arrays import Floats
 from app.methods.decisions import DecisionRule, Values
 from app.methods.scoring.metric import (
     Domain,
-    Evidence,
     MeanMetric,
     Metric,
     RootMeanMetric,
+    ScoreMeasure,
     Surrogate,
     Weights,
     mean,
@@ -33,7 +33,7 @@ class Mse(MeanMetric):
 
     name, title = "mse", "MSE"
     task_type, higher_is_better = "regression", False
-    evidence = Evidence("squared_error")
+    evidence = ScoreMeasure("squared_error")
 
     def row_scores(self, truth: Floats, predictions: Floats) -> Floats:
         return np.square(predictions - truth)
@@ -43,7 +43,7 @@ class Rmse(RootMeanMetric, Mse):
     """Root mean squared error."""
 
     name, title = "rmse", "RMSE"
-    evidence = Evidence("squared_error", np.square, _root)
+    evidence = ScoreMeasure("squared_error", np.square, _root)
 
 
 class Rmsle(RootMeanMetric):

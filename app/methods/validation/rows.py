@@ -26,7 +26,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def take(self, rows: Integers) -> "Rows":
+    def take(self, rows: Integers) -> Rows:
         return replace(
             self,
             features=self.features[rows] if self.features.width else self.features,

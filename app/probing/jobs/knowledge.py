@@ -8,8 +8,8 @@ from app.competitions.catalog import Catalog
 from app.ledger.files import FileRef, load_predictions
 from app.ledger.vectors import as_vector
 from app.methods.arrays import Floats
+from app.methods.inference.data import Files
 from app.methods.inference.design import Dataset
-from app.methods.inference.problem import Files
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.probing.schemas.evidence import Caveats, Contradiction, Pinned
 

@@ -64,7 +64,7 @@ class Regression(_OneNumber):
         return Predictions.single(pl.Series(decisions).fill_nan(None))
 
 
-class Scores(_OneNumber):
+class BinaryScores(_OneNumber):
     """Two classes, of which the positive one should get the higher numbers."""
 
     @cached_property

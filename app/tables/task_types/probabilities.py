@@ -75,7 +75,7 @@ def by_class(frame: pl.DataFrame, classes: Sequence[str]) -> Floats:
     return np.asarray(rows / rows.sum(axis=1, keepdims=True))
 
 
-class Probabilities(TaskType):
+class ClassProbabilities(TaskType):
     @property
     def _has_class_columns(self) -> bool:
         """So it is too where the public rows show one class alone, and no other table shows any."""

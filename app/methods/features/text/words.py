@@ -32,7 +32,7 @@ class Tokens:
     starts: Integers
     known: int
 
-    def joined(self, cells: int) -> "Tokens":
+    def joined(self, cells: int) -> Tokens:
         """With each run of so many rows as one."""
         return Tokens(self.words, self.starts[::cells], self.known)
 

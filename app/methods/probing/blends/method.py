@@ -8,7 +8,7 @@ from typing import ClassVar, get_args
 from pydantic import Field
 
 from app.methods.arrays import Floats, Progress
-from app.methods.inference.forecast import Forecast
+from app.methods.inference.forecast import ScoreIntervals
 from app.methods.options import Options
 from app.methods.probing.knowledge import Knowledge
 
@@ -24,7 +24,7 @@ class BlendFit:
     """What is shown of the fit as a whole."""
     contradictions: dict[int, float] = field(default_factory=dict)
     """The scores that were left out, by position, each with the value that the others imply."""
-    forecast: Callable[[], Forecast] | None = None
+    forecast: Callable[[], ScoreIntervals] | None = None
     """Of its own file, where the method can make one."""
 
 

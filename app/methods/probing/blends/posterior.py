@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from app.methods.arrays import Progress
+from app.methods.inference.data import READINGS, Files
 from app.methods.inference.fit import fit_posterior
 from app.methods.inference.forecast import forecast
-from app.methods.inference.problem import READINGS, Files
 from app.methods.probing.blends.method import BlendFit, BlendMethod
 from app.methods.probing.knowledge import Knowledge
 from app.methods.scoring.auc import column_aucs

@@ -8,9 +8,9 @@ import numpy as np
 
 from app.methods.arrays import Floats, Singles
 from app.methods.inference.gaussian import inverse_root
-from app.methods.inference.labels import Additive, Belief, LabelModel, Threshold
+from app.methods.inference.labels import AdditiveTargets, Belief, LabelModel, ProbitLabels
 from app.methods.inference.readings import AucReading, LogLossReading, Reading, SquaredErrorReading
-from app.methods.scoring.metric import Evidence, Metric
+from app.methods.scoring.metric import Metric, ScoreMeasure
 
 READINGS: dict[str, type[Reading]] = {
     "auc": AucReading,
@@ -28,7 +28,7 @@ class Files:
     """Whether each was made elsewhere, and so may know more than a linear model can."""
 
     @classmethod
-    def of(cls, files: Sequence[Floats], *, foreign: bool = False) -> "Files":
+    def of(cls, files: Sequence[Floats], *, foreign: bool = False) -> Files:
         return cls(lambda: files, [foreign] * len(files))
 
     def __len__(self) -> int:
@@ -57,7 +57,7 @@ class InferenceData:
     """The step between the scores that the board can show."""
 
     @property
-    def evidence(self) -> Evidence:
+    def evidence(self) -> ScoreMeasure:
         assert self.metric.evidence is not None
         return self.metric.evidence
 
@@ -79,8 +79,8 @@ class InferenceData:
 
     def label_model(self) -> LabelModel:
         if self.is_regression:
-            return Additive((self.targets - self.centre) / self.scale)
-        return Threshold(self.targets)
+            return AdditiveTargets((self.targets - self.centre) / self.scale)
+        return ProbitLabels(self.targets)
 
     def reading(self, files: Files) -> Reading:
         scaled = files.load()
@@ -94,13 +94,13 @@ class InferenceData:
     def nonlinear_part(self, rows: Singles) -> Singles:
         """What is left of each row after the best linear fit on the test features."""
         weights = (rows @ self.test).astype(np.float64) @ self._inverse_gram
-        return rows - weights.astype(np.float32) @ self.test.T
+        return np.asarray(rows - weights.astype(np.float32) @ self.test.T)
 
     @cached_property
     def _inverse_gram(self) -> Floats:
         gram = (self.test.T @ self.test).astype(np.float64)
         root = inverse_root(gram + 1e-4 * len(self.test) * np.eye(len(gram)))
-        return root.T @ root
+        return np.asarray(root.T @ root)
 
     def measured(self, scores: Floats) -> Floats:
         """From the board's scale to the readings'."""
