@@ -1,7 +1,7 @@
 """Every metric, from upload to score through HTTP, beside pandas with scikit-learn or SciPy.
 
-The peer is that of the scoring benchmark. Where those libraries lack a metric, it uses NumPy, or for
-MAP@k the usual loop.
+The peer is that of the scoring benchmark. Where those libraries lack a metric, it uses NumPy, or
+for MAP@k the usual loop.
 """
 
 import tempfile

@@ -53,17 +53,29 @@ def read_predictions(
     if faults := [fault for each in parsed for fault in each.faults][:MAX_FAULTS] + id_faults:
         raise refuse(*faults)
 
-    file_rows = np.full(len(index), len(positions), dtype=np.uint32)
-    file_rows[positions] = np.arange(len(positions), dtype=np.uint32)
-    ordered = [
-        column.extend_constant(None, 1).gather(file_rows)
-        if column.dtype == pl.String or len(positions) < len(index)
-        else pl.Series(column.name, column.to_numpy().take(file_rows))
-        for column in Predictions.join([each.predictions for each in parsed]).columns
-    ]
+    joined = Predictions.join([each.predictions for each in parsed]).columns
+    ordered = _in_table_order(joined, positions, len(index))
     used = {column for each in parsed for column in each.columns}
-    return SubmissionFile(
-        Predictions(pl.DataFrame(ordered)), [name for name in free if name not in used]
+    return SubmissionFile(Predictions(ordered), [name for name in free if name not in used])
+
+
+def _in_table_order(columns: pl.DataFrame, positions: Integers, rows: int) -> pl.DataFrame:
+    """Move each of a file's rows to its position. The rows that it lacks get null."""
+    is_whole = len(positions) == rows
+    if is_whole and (positions[1:] > positions[:-1]).all():
+        return columns
+    file_rows = np.full(rows, len(positions), dtype=np.uint32)
+    file_rows[positions] = np.arange(len(positions), dtype=np.uint32)
+    # Gathering is five times as fast from one chunk as from several.
+    return pl.DataFrame(
+        [
+            pl.Series(column.name, column.to_numpy().take(file_rows))
+            if is_whole and column.dtype != pl.String
+            else (column if is_whole else column.extend_constant(None, 1))
+            .rechunk()
+            .gather(file_rows)
+            for column in columns
+        ]
     )
 
 

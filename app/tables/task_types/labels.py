@@ -72,8 +72,9 @@ class Labels(TaskType):
     def _holds_probabilities(self, grid: Grid, column: str) -> bool:
         if not self._has_positive_class or "fraction" in map(kind_of, self.classes):
             return False
-        spellings = grid.series(grid.text(column).drop_nulls().unique().head(MAX_CLASSES))
-        return any(kind_of(spelling) == "fraction" for spelling in spellings)
+        cell = grid.text(column)
+        long = cell.filter(cell.str.len_bytes() > 1).unique().head(MAX_CLASSES)
+        return any(kind_of(spelling) == "fraction" for spelling in grid.series(long))
 
     def _decided(self, parsed: ParsedPredictions) -> ParsedPredictions:
         """Make labels from a file's probabilities, and keep those too."""
@@ -104,7 +105,10 @@ class Labels(TaskType):
 
     def read_labels(self, grid: Grid, column: str) -> tuple[pl.Series, list[Fault]]:
         written = grid.series(grid.text(column))
-        class_of = self.classes_of(written.drop_nulls().unique().to_list())
+        spellings = written.unique()
+        class_of = self.classes_of(spellings.drop_nulls().to_list())
+        if all(label is not None and class_of.get(label) == label for label in spellings):
+            return written, []
         labels = written.replace_strict(class_of, default=None, return_dtype=pl.String)
         return labels, grid.faults_at(labels.is_null(), column, self.not_a_class)
 
@@ -151,6 +155,9 @@ class Labels(TaskType):
 
     def positions(self, labels: pl.Series, classes: Sequence[str]) -> Floats:
         """Each label's position among the classes. Every other label gets one of its own."""
+        known = labels.cast(pl.Enum(classes), strict=False).to_physical()
+        if known.null_count() == labels.null_count():
+            return known.cast(pl.Float64).to_numpy()
         distinct = labels.drop_nulls().unique().sort().to_list()
         position, matched = (
             {name: at for at, name in enumerate(classes)},
@@ -215,6 +222,9 @@ class Ordinal(Labels):
     def paired(self, truth: Floats, predictions: Floats) -> tuple[Floats, Floats]:
         """Put neighbouring classes one step apart. A known class counts even with no row."""
         known = np.array(self.known_classes, dtype=np.float64)
+        lowest, highest = min(truth.min(), predictions.min()), max(truth.max(), predictions.max())
+        if np.count_nonzero((lowest <= known) & (known <= highest)) > highest - lowest:
+            return truth - lowest, predictions - lowest  # Every number in between is a class.
         is_known = np.isin(truth, known).all() and np.isin(predictions, known).all()
         scale = known if is_known else np.unique(np.r_[known, truth, predictions])
         truth, predictions = (
