@@ -14,7 +14,7 @@ serve: $(UV)
 test: $(UV)
 	$(RUN) pytest $(PARALLEL) -m "not slow"
 
-# The whole demo from a wheel, and the five write-ups as the manual has them.
+# The demo from a wheel, the five write-ups, every metric through HTTP, and the long fault runs.
 test-slow: $(UV)
 	$(RUN) pytest $(PARALLEL) -m slow
 

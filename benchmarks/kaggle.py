@@ -49,7 +49,7 @@ def features_of(table, competition):
     if competition.id_column == "datetime":
         times = pd.to_datetime(table["datetime"]).dt
         parts = {"year": times.year, "month": times.month, "hour": times.hour}
-        features = features.assign(**parts, weekday=times.weekday)
+        features = features.assign(**parts, weekday=times.day_of_week)
     return features.astype(dict.fromkeys(features.select_dtypes(exclude="number"), "category"))
 
 

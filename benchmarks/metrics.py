@@ -48,9 +48,16 @@ def run_metric(client, name, rows, runs, random, folder):
         with watch.step("pandas"):
             theirs = peer.score(file)
         np.testing.assert_allclose(list(ours.values()), theirs, rtol=1e-9)
+        arrays = truth, draw_predictions(metric, truth, classes, random)
+        given = [each.astype(int) if (each % 1 == 0).all() else each for each in arrays]
+        with watch.step("our metric"):
+            metric.score(*arrays)
+        with watch.step("their metric"):
+            reference_of(metric)(*given)
     competition.delete()
     mine, theirs = watch.median("leadline"), watch.median("pandas")
-    print_row(f"`{name}`", f"{mine:.3f}", f"{theirs:.3f}", f"{theirs / mine:.1f}x")
+    alone = watch.median("their metric") / watch.median("our metric")
+    print_row(f"`{name}`", f"{mine:.2f}", f"{theirs:.2f}", f"{theirs / mine:.1f}x", f"{alone:.1f}x")
 
 
 def main():
@@ -60,7 +67,7 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     print(f"Seed {options.seed}")
-    print_row("Metric", "Leadline (s)", "pandas (s)", "Ratio")
+    print_row("Metric", "Leadline (s)", "pandas (s)", "Ratio", "The metric alone")
     random = np.random.default_rng(options.seed)
     with tempfile.TemporaryDirectory() as name, idle_service(folder := Path(name)) as (_, client):
         for metric in options.metric or COMPUTED:

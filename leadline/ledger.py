@@ -68,11 +68,13 @@ class Ledger(Routes):
         """The file, or with `probabilities` those that were kept behind its labels."""
         return self._content(f"submissions/{submission}/file", probabilities=probabilities or None)
 
-    def save(self, submission: int, target: Place = ".") -> Path:
+    def save(self, submission: int, target: Place = ".", *, probabilities: bool = False) -> Path:
         """In a folder it gets its own name, by which Kaggle's history finds it again."""
         if Path(target).is_dir() or os.fspath(target).endswith("/"):
-            target = Path(target, Path(self.submission(submission)["file_name"]).name)
-        return self._save(f"submissions/{submission}/file", target)
+            name = Path(self.submission(submission)["file_name"]).name
+            target = Path(target, f"probabilities-{submission}.csv" if probabilities else name)
+        path = f"submissions/{submission}/file"
+        return self._save(path, target, probabilities=probabilities or None)
 
     def files(self, submissions: Sequence[int]) -> Iterator[tuple[types.SubmissionRead, bytes]]:
         """Many submissions with their files, in far fewer requests than one each."""

@@ -19,7 +19,7 @@ from app.cli.common import (
     hand_over,
     reading,
 )
-from app.cli.output import print_json, print_rows, warn
+from app.cli.output import print_json, print_rows, say, warn
 
 commands = typer.Typer()
 
@@ -99,11 +99,21 @@ def submissions(
 
 @commands.command()
 def download(
-    submission: int, output: Output = ".", slug: Slug = None, as_json: AsJson = False
+    submission: int,
+    output: Output = ".",
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Those that were kept behind its labels.")
+    ] = False,
+    slug: Slug = None,
+    as_json: AsJson = False,
 ) -> None:
     """Save a submission's file."""
     with competition_of(slug) as competition:
-        path = hand_over(competition, submission, output, as_json=as_json)
+        if probabilities:
+            path = competition.save(submission, output, probabilities=True)
+            say(f"Wrote the probabilities of submission {submission} to {path}")
+        else:
+            path = hand_over(competition, submission, output, as_json=as_json)
     if as_json:
         print_json({"file": path})
 

@@ -16,6 +16,9 @@ from app.tables.source import ColumnType
 
 _LATE_SHARE = 0.9
 _LEAST_PART = 0.1
+_FEWEST_DAYS = 50
+_FEWEST_ROWS_A_DAY = 3
+_FOLD_COLUMNS = ("time_column", "group_column", "day_column")
 
 
 def find_column(columns: Iterable[str], name: str, option: str, table: str = "train") -> str:
@@ -28,25 +31,45 @@ def find_column(columns: Iterable[str], name: str, option: str, table: str = "tr
 
 
 def settle_validation[Settled: FoldOptions](catalog: Catalog, options: Settled) -> Settled:
-    """With the columns named as the table names them, and the default time column found."""
+    """Name the columns as the table does, and find the default one that the folds go by."""
     types = catalog.types("train")
-    time, group = (
-        name and find_column(types, name, option)
-        for option, name in (
-            ("time_column", options.time_column),
-            ("group_column", options.group_column),
-        )
-    )
-    if time and group:
-        raise InvalidInputError("Folds go by time or by group. Give only one of those columns.")
+    named = {
+        option: find_column(types, name, option)
+        for option in _FOLD_COLUMNS
+        if (name := getattr(options, option))
+    }
+    if len(named) > 1:
+        raise InvalidInputError("Folds go by time, group or day. Give only one of those columns.")
+    time, day = named.get("time_column"), named.get("day_column")
+    if day and types[day] != "date":
+        raise InvalidInputError(f"The `day_column` {quote(day)} does not hold dates.")
     if time and types[time] not in ("date", "number"):
         raise InvalidInputError(
             f"The `time_column` {quote(time)} holds neither dates nor numbers. Write its dates as"
             " 2024-12-31, or upload the table with `column_types=NAME:date` to see which are not."
         )
-    if not group and "time_column" not in options.model_fields_set:
-        time = _date_that_splits(catalog, types)
-    return options.model_copy(update={"time_column": time, "group_column": group})
+    if not named and "time_column" not in options.model_fields_set:
+        if time := _date_that_splits(catalog, types):
+            named["time_column"] = time
+        elif "day_column" not in options.model_fields_set and (
+            day := _date_of_other_days(catalog, types)
+        ):
+            named["day_column"] = day
+    return options.model_copy(update=named)
+
+
+def _date_of_other_days(catalog: Catalog, types: Mapping[str, ColumnType]) -> str | None:
+    """Where test rows are from other days, a fold must not learn from its own rows' days."""
+    dates = [name for name, kind in types.items() if kind == "date"]
+    for name, twin in pair_names(dates, catalog.types("test")).items():
+        seen, asked = (
+            catalog.table(table).frame({column: "date"}).to_series().drop_nulls().dt.date()
+            for table, column in (("train", name), ("test", twin))
+        )
+        is_shared = _FEWEST_DAYS <= seen.n_unique() <= len(seen) / _FEWEST_ROWS_A_DAY
+        if is_shared and asked.is_in(seen.implode()).sum() < (1 - _LATE_SHARE) * len(asked):
+            return name
+    return None
 
 
 def _date_that_splits(catalog: Catalog, types: Mapping[str, ColumnType]) -> str | None:
@@ -77,8 +100,9 @@ def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame
                 f"The `time_column` {quote(name)} is empty in {gaps:,} training rows. Fill them."
             )
         times = column.to_physical().cast(pl.Float64).to_numpy()
-    if name := options.group_column:
-        ranks = train.frame({name: types[name]}).to_series().rank("dense").cast(pl.Int64)
+    if name := options.group_column or options.day_column:
+        column = train.frame({name: types[name]}).to_series()
+        ranks = (column.dt.date() if options.day_column else column).rank("dense").cast(pl.Int64)
         # A row with no group is a group of its own.
         groups = ranks.fill_null(-pl.int_range(len(ranks), eager=True)).to_numpy()
     weights = train.weights()

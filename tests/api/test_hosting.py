@@ -292,3 +292,14 @@ def test_a_team_cannot_store_files_off_the_board_without_end(service):
         assert len(service.files()) == on_disk + 2
     assert team.frame(first + 1).height == len(file["id"])
     expect(admin.request("DELETE"), 204)
+
+
+def test_striking_off_an_entry_takes_the_teams_deleted_ones_with_it(host):
+    admin = host(ladder={"step": 0.5}, daily_limit=5)
+    team = admin.team("Owls")
+    best, repeated, last = (expect(team.submit(file(each, 0)), 201)["id"] for each in (1, 2, 3))
+    expect(team.request("DELETE", f"submissions/{best}"), 204)
+    expect(admin.request("DELETE", f"submissions/{repeated}"), 204)
+    assert team.get(f"submissions/{last}")["held_back"] is False
+    assert [each["score"] for each in team.listed("leaderboard")] == [3]
+    assert team.get("quota")["used"] == 3

@@ -62,6 +62,31 @@ def test_a_solution_must_spell_the_classes_as_train_does(service, in_train, in_s
     first, second = tables[::order]
     expect(api.put_table(*first))
     assert repr(str(in_solution[0])) in problem(api.put_table(*second), 422)
+    expect(api.put_table(*second, confirm=True))
+
+
+def test_a_solution_must_spell_each_class_in_one_way(service):
+    solution = {
+        "id": [1, 2, 3],
+        "target": ["cat", "dog", "Cat"],
+        "Usage": ["Public"] * 2 + ["Private"],
+    }
+    assert "'Cat'" in problem(service.competition("accuracy").put_table("solution", solution), 422)
+
+
+def test_the_sample_does_not_replace_the_solution_by_a_slip(service):
+    api, ids = service.competition("rmse", public_fraction=0.5), range(20)
+    api.upload(solution={"id": ids, "target": ids})
+    sample = {"id": ids, "target": [0] * 20}
+    assert "same target" in problem(api.put_table("solution", sample), 422)
+    expect(api.put_table("solution", sample, confirm=True))
+
+
+def test_a_very_long_guess_is_no_label(service):
+    api = service.competition("accuracy", public_fraction=1)
+    api.upload(test="id\n1\n2\n", solution="id,target\n1,dog\n2,cat\n")
+    assert expect(api.submit("id,target\n1,dog\n2,emu\n"), 201)["public_score"] == 0.5
+    problem(api.submit(f"id,target\n1,dog\n2,{'emu' * 100}\n"), 422)
 
 
 @pytest.mark.parametrize("target", ["weight", "usage"])

@@ -194,6 +194,29 @@ def test_later_test_rows_make_the_folds_follow_time(service):
     assert csv_at(api, "folds", time_column="")["fold"].null_count() == 0
 
 
+def test_test_rows_from_other_days_make_the_folds_go_by_day(service):
+    random, day = np.random.default_rng(0), np.arange(600) // 6
+    hours = np.timedelta64(1, "h") * (24 * day + np.arange(600) % 6)
+    table = pl.DataFrame(
+        {
+            "id": range(600),
+            "at": np.datetime64("2024-01-01", "us") + hours,
+            "target": random.normal(size=100)[day],
+        }
+    )
+    api = service.competition("r2")
+    api.upload(train=table.filter(day % 4 > 0), test=table.filter(day % 4 == 0).drop("target"))
+    by_day, mixed = (
+        api.run("models", recipe="boosting", leaves=30, rounds=200, **options)
+        for options in ({}, {"day_column": None})
+    )
+    # Each day's target is noise, so only a fold that has seen the day can predict it.
+    assert by_day["cv_score"] < 0 < 0.5 < mixed["cv_score"]
+    assert api.get(f"models/{by_day['model']}")["options"]["day_column"] == "at"
+    folds = csv_at(api, "folds").group_by(pl.col("id") // 6).agg(pl.col("fold").n_unique())
+    assert folds["fold"].max() == 1
+
+
 def test_grouped_folds_see_through_repeated_rows(service):
     table, _ = mixed_table(80)
     labels = np.random.default_rng(0).integers(2, size=80)

@@ -5,8 +5,11 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
-from tests.support import Api, expect, running_service
+from app.db.models import Submission
+from app.operations.upgrades import upgrade
+from tests.support import Api, backend_of, expect, running_service
 
 STORED = sorted(Path(__file__).parent.glob("stored-*.tar.xz"))
 
@@ -45,3 +48,15 @@ def test_a_stored_folder_opens_whole(tmp_path, stored):
             api.post(f"models/{record['model']['model']}/predictions", file=rows, wait=40), 202
         )
         assert job["result"]["rows"] == rows.count(b"\n") - 1
+
+
+@pytest.mark.embedded
+def test_damaged_files_do_not_stop_an_upgrade(tmp_path):
+    with tarfile.open(STORED[0]) as archive:
+        archive.extractall(tmp_path, filter="data")
+    for path in tmp_path.glob("data/files/*/*"):
+        path.write_bytes(b"damaged")
+    backend = backend_of(tmp_path)
+    upgrade(backend)
+    with backend.db.read() as session:
+        assert session.scalars(select(Submission).where(Submission.out_of_fold.is_not(None))).all()

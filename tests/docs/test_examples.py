@@ -18,7 +18,9 @@ from tests.tasks import mixed_table, posts
 PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [
-    pytest.param(name, marks=[pytest.mark.slow] * (name == "write-ups.md"))
+    pytest.param(
+        name, marks=[pytest.mark.slow] * (name in ("write-ups.md", "models.md", "events.md"))
+    )
     for name, path in PAGES.items()
     if EXAMPLE.search(path.read_text())
 ]

@@ -120,3 +120,13 @@ def test_weights_decide_between_rows_that_disagree(name):
     weights = np.where(np.arange(600) % 2, 1, 1e-3)
     result = validated(name, Rows(plain.features, plain.targets, plain.task, weights=weights))
     assert result.score < 0.5
+
+
+def test_one_freak_row_does_not_send_a_blend_far_off():
+    rows = task_rows("rmse", lambda signal, noise: signal + noise, size=200)
+    recipe = TRAINING.read_options({"recipe": "auto", "budget": 8})
+    fit = validate_pipeline(recipe, rows, rows.folds(3), unreported).finish(unreported).fit
+    assert "bayes_linear" in fit.details["chosen"]["recipes"]
+    usual, freak = fit.predict(pl.DataFrame({"a": [1.0, 15.0], "b": 0.0, "c": 0.0}))[:, 0]
+    assert usual == pytest.approx(1, abs=0.3)
+    assert usual < freak < 7

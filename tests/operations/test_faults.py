@@ -23,6 +23,7 @@ from tests.support import (
 )
 
 
+@pytest.mark.slow
 def test_a_short_fault_run(tmp_path, postgres):
     # It crashes its database, so it needs one of its own.
     with running_postgres() if postgres else nullcontext() as own:

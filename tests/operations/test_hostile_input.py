@@ -82,6 +82,7 @@ def test_an_absurd_request_is_refused_quickly(capped, name):
     assert api.get("tables/train")["version"] == 1
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_mismatch(capped, tmp_path, postgres):
     service, hosted = capped[0].service, not postgres  # Each database takes one of the two kinds.
     api, simulation = service.simulated()

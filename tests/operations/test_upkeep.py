@@ -19,6 +19,7 @@ from tests.processes import LEADLINE, run
 from tests.support import backend_of, eventually, expect, problem, running_service, solution_of
 
 
+@pytest.mark.slow
 @pytest.mark.embedded
 def test_a_backup_made_while_serving_restores_whole(service, tmp_path):
     api, simulation = service.simulated()

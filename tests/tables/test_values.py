@@ -143,6 +143,7 @@ def test_gaps_in_numbers_and_the_same_words_in_text(table):
         (["True", "False", ""], "number"),
         (["", "NA"], "empty"),
         (["1.2.3", "1.2.4"], "text"),
+        (["59:30", "1:02:10"], "text"),
     ],
 )
 def test_column_types(table, cells, expected):

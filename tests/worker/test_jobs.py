@@ -146,6 +146,7 @@ def test_a_killed_api_comes_back(faulty):
     assert api.get()["slug"] == api.slug
 
 
+@pytest.mark.slow
 def test_the_limits_on_time_and_memory(limited):
     with held_job(limited) as (api, path):
         child, _ = running_job(limited)
@@ -160,6 +161,7 @@ def test_the_limits_on_time_and_memory(limited):
     assert "memory limit of 300 MB" in large["error"]
 
 
+@pytest.mark.slow
 def test_queued_jobs_keep_their_inputs_and_their_turns_through_a_restart(tmp_path):
     with running_service(tmp_path, workers=0) as service:
         api, simulation = service.simulated()

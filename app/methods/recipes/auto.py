@@ -12,6 +12,7 @@ from app.methods.arrays import Floats, Integers, Progress
 from app.methods.effort import steps
 from app.methods.ensembling.combiner import cross_combine
 from app.methods.ensembling.greedy import WeightedMean, fit_greedy
+from app.methods.ensembling.tether import Tether
 from app.methods.recipes.options import TakesEvents
 from app.methods.recipes.pipeline import Pipeline, validate_pipeline
 from app.methods.recipes.recipe import DataSummary, Recipe, mean_importances
@@ -22,19 +23,40 @@ from app.methods.validation.deciding import score_decisions
 from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
 
+_CLEAR_LOSS = 0.02
+
 
 @dataclass(frozen=True)
 class WeightedPipelines:
     members: list[Pipeline]
     task: Task
     weights: Floats
+    tether: Tether | None
 
     def predict(self, features: pl.DataFrame) -> Floats:
-        outputs = (each.fit.predict(features) for each in self.members)
+        outputs = np.array([each.fit.predict(features) for each in self.members])
         if self.task.is_regression:
             decided = zip(self.members, outputs, strict=True)
-            outputs = (each.rule.decide(own)[:, None] for each, own in decided)
-        return np.tensordot(self.weights, list(outputs), 1)
+            outputs = np.array([each.rule.decide(own)[:, None] for each, own in decided])
+        return np.tensordot(self.weights, self.tether.hold(outputs) if self.tether else outputs, 1)
+
+
+def _tether(members: Floats, recipes: list[Recipe], rows: Rows) -> Tether | None:
+    """Tie the linear members to the best of the others, unless validation shows that it hurts."""
+    tied = np.array([recipe.extrapolates for recipe in recipes])
+    if not rows.task.is_regression or tied.all() or not tied.any():
+        return None
+    known = np.flatnonzero(is_predicted(members.sum(axis=0)))
+    members, rows = members[:, known], rows.take(known)
+
+    def merits(values: Floats) -> Floats:
+        return np.array([rows.task.merit(rows.targets, each, rows.weights) for each in values])
+
+    free, surrogate = merits(members), rows.task.metric.surrogate(rows.targets, 0)
+    anchor = int(np.where(tied, -np.inf, free).argmax())
+    tether = Tether.learn(members, anchor, tied, surrogate.transform if surrogate else None)
+    loss = free[tied].max() - merits(tether.hold(members))[tied].max()
+    return tether if loss <= _CLEAR_LOSS * abs(free[tied].max()) else None
 
 
 def _blend(members: Floats, rows: Rows, folds: Folds, some: Integers) -> WeightedMean:
@@ -88,6 +110,8 @@ class Auto(Recipe, TakesEvents):
                 for each in results
             ]
         )
+        if tether := _tether(members, tried, rows):
+            members = tether.hold(members)
         blend = partial(_blend, members, rows, folds)
         blended = cross_combine(blend, members, folds.splits())
         known = is_predicted(blended)
@@ -95,7 +119,10 @@ class Auto(Recipe, TakesEvents):
         scores = [score_decisions(each.decisions, rows, np.flatnonzero(known)) for each in results]
 
         def finish(progress: Progress) -> Fit:
-            kept = np.flatnonzero(weights).tolist()
+            kept, held_by = np.flatnonzero(weights).tolist(), None
+            if tether and any(tried[at].extrapolates for at in kept):
+                kept = sorted({*kept, tether.anchor})
+                held_by = tether.among(kept)
             pipelines = {
                 at: results[at].finish(step)
                 for at, step in zip(kept, steps(progress, [1] * len(kept)), strict=True)
@@ -107,13 +134,13 @@ class Auto(Recipe, TakesEvents):
                 for at, recipe in enumerate(tried)
             ]
             chosen = {
-                "recipes": [tried[at].recipe for at in kept],
+                "recipes": [tried[at].recipe for at in kept if weights[at]],
                 "fits": len(tried) * (cost - 1) + len(kept),
                 "beyond_budget": [recipe.recipe for recipe in suited[len(tried) :]],
             }
             usual = rows.task.baseline(rows.targets)
             return Fit(
-                WeightedPipelines(list(pipelines.values()), rows.task, weights[kept]),
+                WeightedPipelines(list(pipelines.values()), rows.task, weights[kept], held_by),
                 mean_importances(
                     [fit.importances for fit in fits.values()], weights[kept].tolist()
                 ),

@@ -17,6 +17,8 @@ from app.methods.validation.rows import Rows
 
 
 class LinearRecipe(Learner):
+    extrapolates = True
+
     def suits(self, summary: DataSummary) -> bool:
         return super().suits(summary) and not (summary.texts or summary.has_events)
 

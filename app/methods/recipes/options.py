@@ -8,6 +8,7 @@ from app.methods.features.events.columns import Events
 from app.methods.options import Column, Options, Seed
 
 Columns = Annotated[list[Column], Field(max_length=25_000)]
+ColumnOrNone = Annotated[Column | None, BeforeValidator(lambda name: None if name == "" else name)]
 ClassShares = dict[Column, Annotated[float, Field(ge=0, le=1e15)]]
 WantedShares = ClassShares | Literal["recent", "probed"]
 
@@ -17,15 +18,18 @@ class FoldOptions(Options):
 
     folds: int = Field(default=5, ge=2, le=20)
     fold_seed: Seed = 0
-    time_column: Annotated[
-        Column | None, BeforeValidator(lambda name: None if name == "" else name)
-    ] = Field(
+    time_column: ColumnOrNone = Field(
         default=None,
         description="Validates on later rows only. By default, a date column by which the test rows"
         " follow the training rows, if there is one. Null or empty for none.",
     )
     group_column: Column | None = Field(
         default=None, description="Rows with one value here stay in one fold. It is no feature."
+    )
+    day_column: ColumnOrNone = Field(
+        default=None,
+        description="Rows of one day stay in one fold. By default, a date column on whose days rows"
+        " are either for training or for testing, if there is one. Null or empty for none.",
     )
 
 

@@ -51,6 +51,8 @@ class Recipe(Common):
     """Whether it is quick enough to have its folds repeated by default."""
     fits_weights: ClassVar[bool] = False
     """Whether learning heeds the rows' weights. Validation always does."""
+    extrapolates: ClassVar[bool] = False
+    """Whether an unusual row can get a value far beyond those that it was trained on."""
     is_made_of_pipelines: ClassVar[bool] = False
     """Whether its members transform the target for themselves."""
 

@@ -73,7 +73,7 @@ def train(work: Work[Recipe, ModelInputs], progress: Progress) -> Trained:
         "validation": "time_ordered"
         if recipe.time_column
         else "grouped"
-        if recipe.group_column
+        if recipe.group_column or recipe.day_column
         else "stratified",
         "fold_scores": folds[~np.isnan(folds)].tolist(),
         "validated_rows": file.draft.cv_rows,
