@@ -27,7 +27,7 @@ def _local_admin_token() -> str | None:
 
 
 def _plain(value: Any) -> Any:
-    """For JSON: dates as text, and NumPy's numbers and arrays as Python's."""
+    """Convert for JSON: dates to text, and NumPy's numbers and arrays to Python's."""
     if isinstance(value, Mapping):
         return {str(key): _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | set | range):

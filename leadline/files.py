@@ -24,7 +24,7 @@ type Table = Place | bytes | IO[bytes] | pl.DataFrame | pl.LazyFrame | PandasFra
 
 @contextmanager
 def readable(table: Table) -> Iterator[IO[bytes]]:
-    """At its start, and able to go back there for another try."""
+    """Open a table at its start, and able to go back there for another try."""
     if isinstance(table, bytes):
         yield io.BytesIO(table)
     elif isinstance(table, str | os.PathLike) and Path(table).is_file():

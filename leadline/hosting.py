@@ -22,7 +22,7 @@ class Hosting(Routes):
         return self._call("PATCH", "", rules, confirm=confirm or None)
 
     def delete(self) -> None:
-        """With its teams, scores and files, for good."""
+        """Delete the competition with its teams, scores and files, for good."""
         self._call("DELETE", "")
 
     def upload_table(

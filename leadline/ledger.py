@@ -69,7 +69,7 @@ class Ledger(Routes):
         return self._content(f"submissions/{submission}/file", probabilities=probabilities or None)
 
     def save(self, submission: int, target: Place = ".", *, probabilities: bool = False) -> Path:
-        """In a folder it gets its own name, by which Kaggle's history finds it again."""
+        """Save a file. In a folder it gets the name by which Kaggle's history finds it again."""
         if Path(target).is_dir() or os.fspath(target).endswith("/"):
             name = Path(self.submission(submission)["file_name"]).name
             target = Path(target, f"probabilities-{submission}.csv" if probabilities else name)

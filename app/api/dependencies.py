@@ -49,7 +49,7 @@ async def bearer_token(
 async def _identify(
     request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 ) -> Identify:
-    """By the token, unless the router that was asked has set another way."""
+    """Identify the caller by the token, unless the router has set another way."""
     other_way: Identify | None = getattr(request.state, "identify", None)
     return other_way or partial(
         tokens.authenticate,

@@ -143,7 +143,7 @@ def _given_file(file: str, files: list[Path]) -> Path:
 
 
 def _narrow(found: dict[TableName, list[Path]]) -> None:
-    """Of several files, keep the one with the sample's targets, and the test file to match."""
+    """Keep, of several files, the one with the sample's targets, and the test file to match."""
     if not found["train"]:
         found["train"], found["train_labels"] = found["train_labels"], []
     for table in ("train_labels", "train"):

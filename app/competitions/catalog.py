@@ -236,7 +236,7 @@ def id_index(table: StoredTable) -> IdIndex:
 
 @lru_cache(maxsize=_CACHED_TABLES)
 def _test_rows(sample: StoredTable, test: StoredTable) -> np.typing.NDArray[np.int64] | None:
-    """None if the sample has the test table's order, as it nearly always does."""
+    """Find each sample row's test row, or give None if the order is the same, as is usual."""
     rows = id_index(test).locate(id_index(sample).ids)
     return None if (np.diff(rows) == 1).all() else rows
 

@@ -66,5 +66,5 @@ def delete_competition(access: AdminAccess) -> None:
 
 @router.get("/metrics")
 def list_metrics(_caller: CallerId, paging: PageWanted) -> Page[MetricRead]:
-    """Those built in, and those that the host has installed."""
+    """Lists the metrics that are built in, and those that the host has installed."""
     return page_of_list(competitions.list_metrics(), paging)

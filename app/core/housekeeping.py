@@ -94,7 +94,7 @@ def tidy(backend: Backend, grace: timedelta = GRACE) -> int:
 
 
 def make_room(backend: Backend) -> None:
-    """On a full disk, remove deleted files now rather than in a day."""
+    """Remove deleted files now rather than in a day, if the disk is full."""
     if not (backend.reserve.is_held and backend.has_room()):
         _remove_orphans(backend, now())
         backend.reserve.hold()
@@ -136,7 +136,7 @@ def remove_unused(scope: Scope, digests: Iterable[str], deleted_since: datetime)
 
 
 def keep_tidy(backend: Backend) -> None:
-    """From now on, in the background."""
+    """Start cleaning up regularly, in the background."""
     backend.reserve.hold()
 
     def loop() -> None:

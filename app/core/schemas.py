@@ -16,7 +16,7 @@ Description = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x0
 
 
 def with_default(field: str, value: str) -> Callable[[object], object]:
-    """For the field that tells the members of a union apart, which can have no default."""
+    """Fill in the field that tells a union's members apart, which can have no default."""
     return lambda body: {field: value} | body if isinstance(body, dict) else body
 
 

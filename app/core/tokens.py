@@ -26,7 +26,7 @@ def token_digest(token: str) -> str:
 
 
 def admin_digest(settings: Settings) -> str:
-    """With no admin token set, the first call makes one and saves it in the data folder."""
+    """Hash the admin token. If none is set, make one and save it in the data folder."""
     if settings.admin_token:
         return token_digest(settings.admin_token.get_secret_value())
     path = settings.admin_token_file
@@ -42,7 +42,7 @@ def admin_digest(settings: Settings) -> str:
 
 
 def find(session: Session, token: str, *, admin_digest: str) -> Token | None:
-    """None for the admin's, which has no row."""
+    """Find a token's row. The admin's has none."""
     digest = token_digest(token)
     if hmac.compare_digest(digest, admin_digest):
         return None

@@ -16,7 +16,7 @@ _ALERT_SECONDS = 2
 
 
 def look_out(backend: Backend, executor: Executor) -> None:
-    """From now on, in the background. After a job it looks more often, for the next one."""
+    """Start looking for jobs in the background, and more often just after one."""
 
     def loop() -> None:
         alert_until = 0.0

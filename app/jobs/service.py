@@ -72,7 +72,7 @@ def enqueue[OptionsT: BaseModel, InputsT: Inputs](
 
 
 def _next_turn(scope: Scope, lane: Lane) -> int:
-    """After the team's own jobs, and level with the next one to start: so teams alternate."""
+    """Place a job after its team's others and level with the next to start, so teams alternate."""
     turns = select(
         func.max(Job.turn).filter(Job.team_id == scope.team.id),
         func.min(Job.turn).filter(Job.state == JobState.QUEUED),
@@ -120,7 +120,7 @@ def cancel(session: Session, team_id: int, job_id: int) -> JobRead:
 
 
 def start_attempt(session: Session, job_id: int, max_attempts: int, machine: str) -> Job | None:
-    """None if the job has ended, or ends now because its attempts are spent."""
+    """Start the job, or give None if it has ended or its attempts are spent."""
     job = session.get(Job, job_id, with_for_update=True)
     if job is None or job.state not in OPEN_STATES:
         return None

@@ -58,7 +58,7 @@ def feature_recipe(catalog: Catalog) -> Json:
 def feature_probes(
     catalog: Catalog, probes: Sequence[tuple[str, Json | None]]
 ) -> Iterator[Predictions]:
-    """From each probe's feature and recipe."""
+    """Compute probes' predictions from their features and recipes."""
     test = catalog.table("test")
     for some in _batches(catalog, probes):
         features, recipes = zip(*some, strict=True)

@@ -41,7 +41,7 @@ class OutOfFold(BaseModel, frozen=True):
 
 
 def usable_digest(catalog: Catalog, submission: Submission) -> str | None:
-    """None unless it has predictions for the rows of today's training table."""
+    """Find its out-of-fold file, if that is for the rows of today's training table."""
     if not (submission.out_of_fold and (train := catalog.tables.get("train"))):
         return None
     record = OutOfFold.model_validate(submission.out_of_fold)

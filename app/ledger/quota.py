@@ -15,7 +15,7 @@ _SECONDS_PER_INVALID_FILE = 1.0
 
 
 def read(scope: Scope) -> QuotaRead:
-    """By UTC day. An outside submission counts when its history says, or else when scored."""
+    """Count the UTC day's submissions. An outside one goes by its history, or else its score."""
     midnight = scope.moment.replace(hour=0, minute=0, second=0, microsecond=0)
     resets_at = midnight + timedelta(1)
     in_history = select(func.count()).where(

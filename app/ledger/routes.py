@@ -58,7 +58,7 @@ async def upload_submission(
     description: Description | None = None,
     submit: Annotated[bool, Query(description="False stores it without entering it.")] = True,
 ) -> SubmissionDetail:
-    """In a hosted competition it is scored at once, and counts against the quota."""
+    """Stores a file. In a hosted competition it is scored at once, and counts against the quota."""
 
     def store() -> SubmissionDetail:
         checked = entries.check(access, upload, submit=submit)
@@ -107,7 +107,7 @@ def download_submissions(access: TeamAccess, filters: Filtered) -> StreamingResp
 
 @router.get("/submissions/{submission_id}")
 def read_submission(submission_id: PathId, access: TeamAccess) -> SubmissionDetail:
-    """With its lineage and the scores that were replaced."""
+    """Shows a submission, with its lineage and the scores that were replaced."""
     with access.read() as scope:
         return submissions.detail(scope, submissions.find(scope, submission_id))
 

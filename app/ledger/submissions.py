@@ -126,7 +126,7 @@ def find(scope: Scope, submission_id: int, *, own: bool = False) -> Submission:
 
 
 def own_by_id(scope: Scope, ids: Sequence[int]) -> dict[int, Submission]:
-    """Without their entries, and without those that the team lacks."""
+    """Load those of these submissions that the team has, without their entries."""
     owner = {"competition": scope.competition.id, "team": scope.team.id}
     return {
         submission.id: submission

@@ -15,7 +15,7 @@ _thread = threading.local()
 
 
 def unreported(_share: float) -> None:
-    """For work whose progress nobody watches."""
+    """Ignore the progress of work that nobody watches."""
 
 
 def steps(progress: Progress, costs: Sequence[float]) -> list[Progress]:

@@ -36,7 +36,7 @@ async def recommend_finals(start: StartJob) -> JobRead:
 
 @router.get("/priors")
 def read_class_shares(access: TeamAccess, time_column: Name | None = None) -> PriorsRead:
-    """From the scored constant files, beside the shares among the latest training rows."""
+    """Solves the class shares from the scored constant files, and shows the latest rows' too."""
     with access.read() as scope:
         return class_shares.read(scope, time_column)
 

@@ -22,7 +22,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def _timed_targets(catalog: Catalog, time_column: str | None) -> tuple[Floats, Floats, str] | None:
-    """By default, by the models' time column, or else by the first date that has no gaps."""
+    """Date the targets, by default by the models' time column or the first date with no gaps."""
     options = settle_validation(
         catalog, FoldOptions(time_column=time_column) if time_column else FoldOptions()
     )
@@ -45,7 +45,7 @@ def _shares(targets: Floats, classes: list[str]) -> dict[str, float]:
 
 
 def recent_shares(catalog: Catalog, time_column: str | None) -> dict[str, float]:
-    """Of the latest fifth of the rows."""
+    """Give the class shares of the latest fifth of the rows."""
     if not (timed := _timed_targets(catalog, time_column)):
         raise InvalidInputError("`recent` shares need the rows' times. Name the `time_column`.")
     times, targets, _ = timed
@@ -64,7 +64,7 @@ def _dated_classes(catalog: Catalog, time_column: str | None) -> tuple[Floats, F
 
 
 def periods(catalog: Catalog, time_column: str | None) -> list[SharePeriod]:
-    """Of about equally many rows. There are none unless the rows have dates and classes."""
+    """Cut the rows into periods of about equal size, if they have dates and classes."""
     if not (dated := _dated_classes(catalog, time_column)):
         return []
     (times, targets), classes = dated, catalog.task_type.classes
@@ -84,7 +84,7 @@ def periods(catalog: Catalog, time_column: str | None) -> list[SharePeriod]:
 def windows(
     catalog: Catalog, time_column: str | None, probed: dict[str, float]
 ) -> list[ShareWindow]:
-    """From the last day to the whole table. There are none unless the rows have dates."""
+    """Compare ever longer windows that end on the last day, if the rows have dates."""
     if not (dated := _dated_classes(catalog, time_column)):
         return []
     (times, targets), classes, found = dated, catalog.task_type.classes, list[ShareWindow]()

@@ -57,7 +57,7 @@ def record(scope: Scope, rows: Sequence[HistoryRow], *, replace: bool) -> Scores
 
 
 def _match(row: HistoryRow, by_token: dict[str, Submission]) -> Submission | None:
-    """Only a token counts. Plain file names repeat, and a description may cite another file."""
+    """Match by token alone. File names repeat, and a description may cite another file."""
     tokens = set(TOKEN.findall(row.file_name))
     return by_token.get(tokens.pop()) if len(tokens) == 1 else None
 
@@ -71,7 +71,7 @@ def _news(row: HistoryRow, item: HistoryItem) -> HistoryRow:
 
 
 def _update(item: HistoryItem, row: HistoryRow) -> None:
-    """Only forwards: an older listing takes nothing away."""
+    """Move a row forwards only, so that an older listing takes nothing away."""
     item.ref = item.ref or row.ref
     if row.status != "pending":
         item.status = row.status

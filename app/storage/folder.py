@@ -69,7 +69,7 @@ class Folder:
             partial.unlink(missing_ok=True)
 
     def stage(self, path: Path, digest: str | None = None) -> StagedFile:
-        """For a file that may be large: its way to the bucket then holds no lock."""
+        """Stage a file that may be large, so that its way to the bucket holds no lock."""
         staged = stage(path, digest)
         if self.bucket and not self.bucket.has(staged.digest):
             self.bucket.put(staged.digest, path)

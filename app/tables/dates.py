@@ -80,7 +80,7 @@ def _read(grid: Grid, column: str, spelling: str, present: int) -> tuple[pl.Expr
 
 
 def read_dates(grid: Grid, column: str, example: str, order: DateOrder | None) -> Dates | None:
-    """None if the column is not mostly dates. `order` settles what the values leave open."""
+    """Read a column if it is mostly dates. `order` settles what the values leave open."""
     cell, readings, counts = grid.text(column), {}, {}
     present = grid.series((~is_missing(cell)).sum()).item()
     for key, spelling in _spellings(example).items():

@@ -63,7 +63,7 @@ class Grid:
         return pl.col(self.key(column)).cast(pl.String)
 
     def plain_numbers(self, column: str) -> pl.Expr:
-        """Null where a cell is not a number as a program would write it."""
+        """Read numbers as a program would write them, with null for any other cell."""
         return pl.col(self.key(column)).cast(pl.Float64, strict=False)
 
     def series(self, expression: pl.Expr) -> pl.Series:
@@ -95,7 +95,7 @@ class Grid:
         return faults
 
     def faults_at(self, bad: pl.Series, column: str, message: str) -> list[Fault]:
-        """As `faults`, from one flag per row."""
+        """List faults as `faults` does, from one flag per row."""
         if not bad.any():
             return []
         records = self.series(pl.col(RECORD)).filter(bad)

@@ -53,7 +53,7 @@ def history_as_csv(path: Path, source: Source) -> Path:
 
 
 def _delimited_rows(text: list[str]) -> Iterator[list[str]] | None:
-    """None if the header has no separator that is known."""
+    """Split the rows, if the header has a known separator."""
     separator = next(
         filter(None, (re.search(r'fileName"? *([,;\t])', line) for line in text)), None
     )

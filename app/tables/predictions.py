@@ -63,7 +63,7 @@ class Predictions:
 
     @property
     def probabilities(self) -> pl.DataFrame:
-        """Those behind one target's labels, by class. It has no columns if there are none."""
+        """The probabilities behind one target's labels, by class. There may be no columns."""
         return self._marked(_PROBABILITY_OF)
 
     def with_probabilities(self, by_class: Mapping[str, Floats | pl.Series]) -> Predictions:

@@ -124,7 +124,7 @@ def _without_blank_rows(cells: pl.LazyFrame, width: int) -> pl.LazyFrame:
 
 
 def _check_unnamed_columns(grid: Grid, width: int) -> None:
-    """Those before the first named column are row indexes. Any other must be empty."""
+    """Refuse an unnamed column with values, unless it is a row index."""
     named = set(grid.positions.values())
     for position in sorted(set(range(min(named, default=0), width)) - named):
         cell = pl.col(text_key(position))

@@ -73,7 +73,7 @@ class TableInfo(BaseModel, frozen=True):
 
     @property
     def other_columns(self) -> list[str]:
-        """Those that may be features."""
+        """The columns that may be features."""
         apart = {self.id_column, self.weight_column, *(each.column for each in self.targets)}
         return [name for name in self.types if name not in apart]
 

@@ -25,7 +25,7 @@ _EARLIEST_DAY, _LAST_DAY = 3652, 47_482
 
 
 def settle(catalog: Catalog, events: Events) -> Events:
-    """With the columns named as the table names them."""
+    """Name the columns as the table names them."""
     table = catalog.table("events")
 
     def find(name: str, option: str) -> str:

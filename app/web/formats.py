@@ -41,7 +41,7 @@ def label(name: str) -> str:
 
 
 def moment(when: datetime | None) -> Markup:
-    """In UTC, by which quotas go."""
+    """Show a moment in UTC, by which quotas go."""
     if when is None:
         return Markup(_NOTHING)
     shown = f"{when.day} {when:%b %Y, %H:%M}"

@@ -10,7 +10,7 @@ from app.methods.validation.folds import Split
 
 class Combiner(Protocol):
     def combine(self, members: Floats) -> Floats:
-        """From members by rows by classes."""
+        """Combine an array of members by rows by classes."""
 
 
 def cross_combine(

@@ -53,7 +53,7 @@ class Members:
         return not self.task.is_regression and not any((each < 0).any() for each in parts)
 
     def correlations(self) -> Floats:
-        """Of the test predictions; under AUC, of their ranks. A constant file has none."""
+        """Correlate the test predictions, or under AUC their ranks. A constant file gets zero."""
         test = _ranked(self.test) if self.task.judges_order else self.test
         flat = (test - test.mean(axis=1, keepdims=True)).reshape(len(test), -1)
         flat[~np.ptp(test, axis=1).any(axis=1)] = 0

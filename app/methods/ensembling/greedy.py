@@ -15,7 +15,7 @@ class WeightedMean:
     weights: Floats
 
     def combine(self, members: Floats) -> Floats:
-        """From members by rows by classes."""
+        """Combine an array of members by rows by classes."""
         return np.tensordot(self.weights, members, 1)
 
 

@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 2000
 
 
 def schedule(epoch: int) -> tuple[float, float]:
-    """The write-up's learning rate and momentum.
+    """The Stack Overflow write-up's learning rate and momentum.
 
     >>> schedule(0), round(schedule(50)[1], 2)
     ((0.005, 0.5), 0.99)
@@ -56,7 +56,7 @@ class NetworkStack:
     def gradients(
         self, inputs: Singles, ideal: Singles, random: np.random.Generator | None
     ) -> list[Singles]:
-        """Of the summed cross-entropy. With `random`, units fire by chance on the way up."""
+        """Differentiate the summed cross-entropy. With `random`, units fire by chance."""
         hidden = fired = self._hidden(inputs)
         if random:
             fired = (random.random(hidden.shape, np.float32) < hidden).astype(np.float32)

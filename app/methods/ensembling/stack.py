@@ -25,7 +25,7 @@ class LinearStack:
     bias: Floats
 
     def combine(self, members: Floats) -> Floats:
-        """From members by rows by classes."""
+        """Combine an array of members by rows by classes."""
         signal: Floats = np.tensordot(self.weights, _signals(members, self.task), 1) + self.bias
         return signal if self.task.is_regression else softmax(signal, axis=1)
 

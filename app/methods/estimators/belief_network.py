@@ -14,7 +14,7 @@ from app.methods.estimators.boltzmann import Machine, sigmoid, train_machine
 Inputs = csr_array | Singles
 Layer = tuple[Singles, Singles]
 
-# The write-up's schedule.
+# This is the Stack Overflow write-up's schedule.
 _EPOCHS, _SOFTMAX_EPOCHS, _WHOLE_EPOCHS = 38, 5, 3
 _BATCH, _LINE_SEARCHES = 10_000, 3
 
@@ -75,7 +75,7 @@ class Network:
         return type(self)(list(zip(parts[::2], parts[1::2], strict=True)))
 
     def descended(self, inputs: Inputs, ideal: Singles) -> Self:
-        """After a few line searches of Polak and Ribière's conjugate gradients."""
+        """Take a few line searches of Polak and Ribière's conjugate gradients."""
         from scipy.optimize import minimize
 
         def objective(flat: Floats) -> tuple[float, Floats]:

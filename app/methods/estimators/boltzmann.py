@@ -9,12 +9,12 @@ from scipy.special import logit, softmax
 from app.methods.arrays import Floats, Progress, Singles
 
 MINIBATCH = 100
-# The write-up's. The rate applies to the sum of a minibatch's gradients.
+# These are the Stack Overflow write-up's. The rate applies to a minibatch's summed gradients.
 _LEARNING_RATE, _MOMENTUM, _WEIGHT_DECAY = 0.001, 0.9, 0.0002
 
 
 def sigmoid(signal: Singles) -> Singles:
-    """In place, through tanh, which NumPy computes several times faster than SciPy's `expit`."""
+    """Apply it in place, through tanh, which is several times faster than SciPy's `expit`."""
     signal *= 0.5
     np.tanh(signal, out=signal)
     signal += 1

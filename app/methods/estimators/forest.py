@@ -47,7 +47,7 @@ class Forest:
         return self._mean(matrix, out_of_bag=False)
 
     def out_of_bag(self, matrix: Singles) -> Floats:
-        """For the training rows, each from the trees that did not draw it."""
+        """Predict each training row from the trees that did not draw it."""
         return self._mean(matrix, out_of_bag=True)
 
     def _mean(self, matrix: Singles, *, out_of_bag: bool) -> Floats:

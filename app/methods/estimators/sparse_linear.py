@@ -45,7 +45,7 @@ def fit_liblinear(
     *,
     by_odds: bool = False,
 ) -> SparseLinear:
-    """By the primal solvers. The dual ones share one random generator among all threads.
+    """Fit by the primal solvers. The dual ones share one random generator among all threads.
 
     `by_odds` scales each feature by its naive Bayes log odds (Wang and Manning, 2012).
     """

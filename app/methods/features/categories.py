@@ -114,7 +114,7 @@ class TargetMeans:
         return self._pooled(self.table, self.levels.codes(features))
 
     def held_out(self, rows: Rows, seed: int) -> Singles:
-        """For the training rows, each from other rows' targets."""
+        """Encode each training row from other rows' targets."""
         codes, outputs = self.levels.codes(rows.features), _outputs(rows)
         means = np.zeros(outputs.shape, np.float32)
         for split in replace(rows, times=None).inner_splits(5, seed):
@@ -183,7 +183,7 @@ def value_groups(rows: Rows, levels: Levels, most_groups: int) -> Lookup:
 
 
 def information_gains(class_counts: Floats, overall: Floats) -> Floats:
-    """For each feature, the entropy of the classes that knowing whether a row has it removes."""
+    """Measure the entropy of the classes that knowing each feature removes."""
 
     def entropy_sum(by_class: Floats) -> Floats:
         total: Floats = entr(by_class).sum(axis=-1) - entr(by_class.sum(axis=-1))

@@ -31,7 +31,7 @@ class Encoders:
 
     @classmethod
     def learn(cls, parts: Sequence[Encoder], features: pl.DataFrame) -> tuple[Self, Singles]:
-        """Without the columns that are constant or repeat another, and with the rows' matrix."""
+        """Keep the columns that vary and repeat no other, and give the rows' matrix too."""
         matrix = _side_by_side(parts, features)
         first: dict[int, int] = {}
         for index, column in enumerate(matrix.T):
@@ -66,7 +66,7 @@ def _side_by_side(parts: Sequence[Encoder], features: pl.DataFrame) -> Singles:
 
 
 def as_floats(features: pl.DataFrame, columns: Sequence[str]) -> Floats:
-    """NaN for a gap. A date is a count of microseconds."""
+    """Make a matrix, with NaN for a gap and microseconds for a date."""
     if not columns:
         return np.zeros((features.height, 0))
     chosen = pl.DataFrame([features.get_column(name) for name in columns])

@@ -31,13 +31,13 @@ def linear_view(rows: Rows, found: Survey) -> list[Encoder]:
 
 
 def indicator_view(features: pl.DataFrame, found: Survey) -> list[Encoder]:
-    """The write-up's first view, every value a yes or a no, with the pooled families."""
+    """Make every value a yes or a no, as the grants write-up's first view does."""
     levels = _all_levels(features, found)
     return [*_plain(features, found), *_indicators(levels, features.height, _MOST_INDICATORS)]
 
 
 def category_view(rows: Rows, found: Survey) -> list[Encoder]:
-    """The write-up's second view, in which categories stay whole or are split into groups."""
+    """Keep categories whole or in groups, as the grants write-up's second view does."""
     groups = (
         value_groups(rows, Levels.learn(rows.features, name, [name]), _MOST_GROUPS)
         for name in found.categories
@@ -66,7 +66,7 @@ def boosting_view(rows: Rows, found: Survey, seed: int) -> tuple[Encoders, Singl
 
 
 def _all_levels(features: pl.DataFrame, found: Survey) -> list[Levels]:
-    """Of each category, and of each family of categories."""
+    """Learn the levels of each category, and of each family of categories."""
     columns = {name: [name] for name in found.categories} | found.category_families
     return [Levels.learn(features, name, members) for name, members in columns.items()]
 

@@ -103,7 +103,7 @@ class InferenceData:
         return np.asarray(root.T @ root)
 
     def measured(self, scores: Floats) -> Floats:
-        """From the board's scale to the readings'."""
+        """Convert scores from the board's scale to the readings'."""
         return np.asarray(self.evidence.to_measure(scores) / self.scale**2)
 
     def shown(self, measured: Floats) -> Floats:

@@ -59,7 +59,7 @@ class LabelModel(ABC):
 
     @abstractmethod
     def learn(self, mean: Floats, variance: Floats, signal_variance: float, power: float) -> None:
-        """From the posterior of the training rows' signals, which counted each `power` times."""
+        """Update from the posterior of the training rows' signals, each counted `power` times."""
 
     @abstractmethod
     def tilt(self, belief: Belief, push: Floats) -> tuple[Floats, Floats]:

@@ -83,7 +83,7 @@ class Gauge:
                     self.nonlinear_shares[index] = _nonlinear_share(problem, file)
 
     def measure(self, belief: Belief, rows: float | None = None) -> Measurements:
-        """As scored on so many of the test rows; by default, on the public ones."""
+        """Model the scores on so many of the test rows; by default, on the public ones."""
         problem, expansion = self._problem, self.reading.expand(belief)
         lever, luck, total = expansion.lever, expansion.luck, len(problem.test)
         rows = rows or problem.public_rows or 1

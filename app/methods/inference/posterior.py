@@ -47,7 +47,7 @@ class Posterior:
         return Observations(rows, self.whiten @ self.residuals + rows @ self.expanded_at)
 
     def left_out(self, at: int) -> tuple[float, float]:
-        """For an untrusted score: what the others imply, and how many deviations off it is."""
+        """Say what the others imply for an untrusted score, and how many deviations off it is."""
         weights, known = self.whiten.T @ (self.whiten @ self.noise[at]), self.measurements
         slopes = known.slopes[at] - weights @ known.slopes
         variance = (

@@ -101,7 +101,7 @@ class SparsePrior:
         return self._weights
 
     def _learn(self, counts: Floats) -> None:
-        """From the number of coefficients that each component is expected to hold."""
+        """Update from the number of coefficients that each component is expected to hold."""
         counts = counts + self._pseudo_counts
         self._weights = counts / counts.sum()
 

@@ -46,7 +46,7 @@ class Propagation:
         return posterior([self._from_train, observations], self._precision, self._shift)
 
     def lenient(self, observations: Observations) -> Gaussian:
-        """Under a prior that readily allows each coefficient the size that it seems to have."""
+        """Refit under a prior that readily allows each coefficient the size it seems to have."""
         sizes = self.marginals.mean**2 + self.marginals.variance
         precision, shift = self._precision.copy(), self._shift.copy()
         precision[:-1], shift[:-1] = 1 / (2 * sizes), 0

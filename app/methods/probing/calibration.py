@@ -195,7 +195,7 @@ class _Simulator:
         self._slope = density / (2 * np.sqrt(np.pi) * self._share * (1 - self._share))
 
     def samples(self) -> list[Sample]:
-        """For the training rows and for the public ones."""
+        """Draw the training rows and the public ones."""
         samples = []
         for rows in self._rows:
             values = self._random.standard_normal((len(self._evidence.train_auc), rows))
@@ -204,7 +204,7 @@ class _Simulator:
         return samples
 
     def correlations(self, effects: Floats, active: int, strength: float) -> Floats:
-        """With the latent value: the largest effects, scaled, and zero for the rest."""
+        """Correlate with the latent value: the largest effects, scaled, and zero for the rest."""
         kept = np.argsort(-np.abs(effects))[:active]
         correlations = np.zeros(len(effects))
         correlations[kept] = strength * effects[kept] / self._slope + 1e-9

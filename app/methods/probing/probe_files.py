@@ -26,7 +26,7 @@ class ProbeScale:
 
     @classmethod
     def under(cls, metric: Metric, targets: Floats) -> ProbeScale | None:
-        """None under AUC, where the column itself will do."""
+        """Choose a feature probe's scale. Under AUC there is none, as the column itself will do."""
         if metric.task_type == "scores":
             return None
         mean = float(targets.mean())

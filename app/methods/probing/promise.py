@@ -9,7 +9,7 @@ from app.methods.scoring.metric import Metric
 
 
 def by_promise(features: Features, targets: Floats, metric: Metric) -> Integers:
-    """By train AUC's distance from one half or, for a numeric target, by correlation."""
+    """Rank features by train AUC's distance from one half, or for a value by correlation."""
     if metric.task_type == "regression":
         train = features.train_inliers()
         strength = np.abs((targets - targets.mean()) @ train) / (train.std(axis=0) + 1e-300)

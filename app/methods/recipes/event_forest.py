@@ -166,7 +166,7 @@ class ForestTuner:
         return self._trials[key]
 
     def _merit(self, trial: Trial) -> float:
-        """After calibration, or oversampling would be blamed for a bias that is removed later."""
+        """Judge after calibration, or oversampling would be blamed for a bias that goes later."""
         task, targets, predictions = (
             self.bench.rows.task,
             self.bench.targets,

@@ -57,7 +57,7 @@ class Bench:
         return np.concatenate([self.rows.targets[split.held_out] for split, _, _ in self.parts])
 
     def trial(self, columns: Integers | list[Integers], parameters: ForestParameters) -> Trial:
-        """On some columns, or on each part's own."""
+        """Try forests on some columns, or on each part's own."""
         task, predictions, importances = self.rows.task, [], []
         of_parts = columns if isinstance(columns, list) else [columns] * len(self.parts)
         for (split, train, held_out), used in zip(self.parts, of_parts, strict=True):

@@ -60,7 +60,7 @@ class Recipe(Common):
 
     @classmethod
     def like(cls, other: Recipe) -> Self:
-        """With those of the other's options that it has too, and defaults for the rest."""
+        """Make one with those of the other's options that it has too, and defaults for the rest."""
         (name,) = get_args(cls.model_fields["recipe"].annotation)
         return cls.model_validate(
             other.model_dump(include=set(cls.model_fields)) | {"recipe": name}
@@ -121,7 +121,7 @@ class Learner(Recipe):
         """
 
     def folds_side_by_side(self, rows: Rows) -> bool:
-        """For a recipe that cannot keep the cores busy within one fold."""
+        """Say whether to run folds at once, because one cannot keep the cores busy."""
         return False
 
     def learn_in_fold(self, rows: Rows, progress: Progress) -> Fit:
@@ -176,7 +176,7 @@ class Constant:
 def mean_importances(
     several: Sequence[Mapping[str, float]], weights: Sequence[float] | None = None
 ) -> dict[str, float]:
-    """As shares of the whole, the largest first."""
+    """Average importances as shares of the whole, the largest first."""
     totals: dict[str, float] = {}
     for importances, weight in zip(several, weights or [1] * len(several), strict=True):
         whole = sum(importances.values()) or 1

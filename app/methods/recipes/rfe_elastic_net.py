@@ -144,7 +144,7 @@ class RfeElasticNet(LinearRecipe):
 
 
 def _usual_sizes(features: int) -> list[int]:
-    """The write-up's sixteen from a quarter of the features up, and a few for sparser problems."""
+    """List the sixteen sizes of the "Don't Overfit!" write-up, and a few smaller ones."""
     few = np.geomspace(min(2, features), max(features / 4, 1), 6)[:-1]
     return [max(round(size), 1) for size in (*few, *np.linspace(features / 4, features, 16))]
 

@@ -202,7 +202,7 @@ def _member_table(
 
 
 def _telling_words(reader: Reader, blocks: Blocks, rows: Rows) -> dict[str, float]:
-    """By log-likelihood ratio. A value is split at its median."""
+    """Rank words by log-likelihood ratio. A value is split at its median."""
     task, found = rows.task, dict[str, float]()
     targets = (
         (rows.targets > np.median(rows.targets)).astype(np.float64)

@@ -1,4 +1,4 @@
-"""The members of the text ensemble: the write-up's, on yes-or-no features, and TF-IDF ones."""
+"""The text ensemble's members: those of the Stack Overflow write-up, and TF-IDF ones."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol

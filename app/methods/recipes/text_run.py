@@ -53,7 +53,7 @@ class Run:
         return held_out, list(filter(None, in_parallel(one, pairs, progress)))
 
     def stacker_splits(self) -> list[Split]:
-        """With the training rows in order. A lone fold is halved, to judge the stacker too."""
+        """Split with the training rows in order. A lone fold is halved, to judge the stacker."""
         splits = self.splits
         if len(splits) == 1:
             first, second = np.array_split(self._in_order(splits[0].held_out), 2)

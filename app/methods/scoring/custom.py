@@ -51,7 +51,7 @@ class Custom(Metric):
         self.task_type = _TASK_TYPES[self.options.task]
 
     def for_sample(self, columns: int, *, has_words: bool) -> Self:
-        """Only the sample tells whether the site takes labels or probabilities of classes."""
+        """Learn from the sample whether the site takes labels or probabilities of classes."""
         adapted = copy.copy(self)
         if self.task_type in ("scores", "labels", "ordinal") and (columns > 1 or has_words):
             adapted.task_type = "labels" if has_words else "probabilities"

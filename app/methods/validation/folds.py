@@ -42,7 +42,7 @@ class Folds:
 
     @property
     def count(self) -> int:
-        """In all the repeats."""
+        """Count the folds in all the repeats."""
         return self.repeats * (int(self.of_rows.max()) + 1)
 
     @property

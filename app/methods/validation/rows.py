@@ -44,7 +44,7 @@ class Rows:
         return np.zeros(len(self)) if self.task.is_regression else self.targets
 
     def folds(self, count: int, repeats: int = 1, seed: int = 0) -> Folds:
-        """In time order if the rows have times, by group if they have groups, else stratified."""
+        """Split by time if the rows have times, by group if they have groups, or else by strata."""
         if self.times is not None:
             return Folds(time_ordered(self.times, count)[None], in_time_order=True)
         return Folds(np.array([self._dealt(count, [seed, repeat]) for repeat in range(repeats)]))
@@ -56,7 +56,7 @@ class Rows:
         return grouped(self.groups, self.strata, count, random)
 
     def inner_splits(self, count: int, seed: int) -> list[Split]:
-        """For tuning within these rows. They may be too few or too alike for their own order."""
+        """Split these rows for tuning. They may be too few or too alike for their own order."""
         for rows in (self, replace(self, times=None, groups=None)):
             splits = rows.folds(count, seed=seed).splits()
             if all(len(split.train) >= len(self) / 4 for split in splits):

@@ -110,7 +110,7 @@ class TaskType(ABC):
 
     @cached_property
     def classes(self) -> list[str]:
-        """Those of a model's outputs, in their order. Of two, the positive one comes last."""
+        """The classes of a model's outputs, in order. Of two, the positive one comes last."""
         return sorted(self.known_classes, key=lambda name: name == self.positive_class)
 
     @property

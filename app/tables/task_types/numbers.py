@@ -37,7 +37,7 @@ class _OneNumber(TaskType):
         return self.task.widened(predictions.scored.to_series().to_numpy())
 
     def spelt(self, column: pl.Series) -> pl.Series:
-        """Under a metric that we do not know, whole numbers may be labels, and go out as such."""
+        """Write whole numbers as such under an unknown metric, where they may be labels."""
         if self.metric.is_computable or column.dtype == pl.String:
             return super().spelt(column)
         is_whole = ((column % 1 == 0) & (column.abs() < _EXACT_WHOLE_NUMBERS)).all()
@@ -95,7 +95,7 @@ def with_label(task_type: TaskType, predictions: Predictions) -> Predictions:
 def with_given_label(
     task_type: TaskType, grid: Grid, parsed: ParsedPredictions
 ) -> ParsedPredictions:
-    """As `with_label`, but keep the file's own labels if it has them."""
+    """Add labels as `with_label` does, but keep the file's own if it has them."""
     if parsed.faults or not task_type.companion:
         return parsed
     if (column := grid.names.find(task_type.companion)) is None:

@@ -78,7 +78,7 @@ def by_class(frame: pl.DataFrame, classes: Sequence[str]) -> Floats:
 class ClassProbabilities(TaskType):
     @property
     def _has_class_columns(self) -> bool:
-        """So it is too where the public rows show one class alone, and no other table shows any."""
+        """Whether each class has a column, as it does too where only one class is known."""
         return len(self.columns) > 1 or self.columns == self.known_classes
 
     @cached_property

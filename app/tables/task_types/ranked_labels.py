@@ -112,7 +112,7 @@ class RankedLabels(Labels):
         return matrix
 
     def outputs(self, predictions: Predictions) -> Floats:
-        """Without probabilities, a label counts for one over its place."""
+        """Give the probabilities, or else count each label for one over its place."""
         if predictions.has_probabilities:
             return super().outputs(predictions)
         ranked = self._matrix(predictions.scored.to_series(), self.classes)

@@ -33,7 +33,7 @@ def axis(title: str, **options: object) -> dict[str, Any]:
 
 
 def name_axis(names: Sequence[str]) -> dict[str, Any]:
-    """For marks at 0, 1, 2, downwards. Names such as "33" must not be taken for numbers."""
+    """Label marks at 0, 1, 2, downwards. Names such as "33" must not be taken for numbers."""
     short = [
         name if len(name) <= _LABEL_CHARACTERS else f"{name[: _LABEL_CHARACTERS - 1]}…"
         for name in names

@@ -33,7 +33,7 @@ def microseconds(times: pl.Series, span_days: float | None) -> pl.Series:
 
 
 def period_starts(minutes: Integers) -> Integers:
-    """From the sorted minutes that have events: the first minute of each period but the first.
+    """Find where each period but the first starts, from the sorted minutes that have events.
 
     A break is longer than a day, than a twentieth of the whole span, and than twenty usual gaps.
     """

@@ -30,7 +30,7 @@ def group_features(log: Log, progress: Progress) -> pl.DataFrame:
 
 
 def _sums(piece: pl.DataFrame) -> pl.DataFrame:
-    """By entity and period. Times are in seconds."""
+    """Sum by entity and period. Times are in seconds."""
     time, group, period, tied = pl.col(TIME), pl.col(GROUP), pl.col(PERIOD), pl.col("tied")
     opens, closes = group.ne_missing(group.shift()), group.ne_missing(group.shift(-1))
     is_new = opens | (time != time.shift())

@@ -74,7 +74,7 @@ def pair_features(piece: pl.DataFrame, log: Log) -> pl.DataFrame:
 
 
 def moments(counts: Integers, owners: Integers, entities: int) -> Floats:
-    """For each owner: the mean, the deviation over the mean, skewness and excess kurtosis."""
+    """Give each owner's mean, deviation over the mean, skewness and excess kurtosis."""
     sizes = np.bincount(owners, minlength=entities)
     with np.errstate(divide="ignore", invalid="ignore"):
         mean = np.bincount(owners, counts, entities) / sizes

@@ -81,7 +81,7 @@ def _hours(rows: pl.LazyFrame, days: int) -> pl.LazyFrame:
 
 
 def _by_hour(hours: pl.DataFrame) -> pl.DataFrame:
-    """From a row for each entity and hour to columns."""
+    """Turn a row for each entity and hour into a column for each hour."""
     entities, first, rows = np.unique(hours[ENTITY], return_index=True, return_inverse=True)
     shares, variances = np.zeros((2, len(_HOURS), len(entities)))
     shares[hours["hour"], rows], variances[hours["hour"], rows] = hours["share"], hours["variance"]

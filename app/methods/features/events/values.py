@@ -9,14 +9,14 @@ from app.methods.arrays import Floats
 from app.methods.features.events.log import ENTITY, GROUP, Dimension, Log, hashed
 
 _FREQUENT_ONE_IN = 7600
-"""The write-up kept the values that had 1,000 of its 7.6 million events."""
+"""The "Human or Robot?" write-up kept the values that had 1,000 of its 7.6 million events."""
 _MOST_FREQUENT = 600
 _MOST_SHARES = 50
 _COMPONENTS = 20
 
 
 def entropy(counts: pl.Expr) -> pl.Expr:
-    """In nats."""
+    """Measure the entropy in nats."""
     total = counts.sum()
     return (
         pl.when(pl.len() > 1).then(total.log() - (counts * counts.log()).sum() / total).otherwise(0)

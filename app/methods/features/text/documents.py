@@ -67,7 +67,7 @@ class Reader:
         return blocks | {(kind, ""): make() for kind, make in makers.items() if kind in self.kinds}
 
     def name_of(self, key: Key, column: int) -> str:
-        """For words and indicators."""
+        """Name a word or an indicator."""
         if key == INDICATORS:
             return self.indicators.names[column]
         return f"{key[1]}: {self.vocabulary.words[column]}"

@@ -33,14 +33,14 @@ class Tokens:
     known: int
 
     def joined(self, cells: int) -> Tokens:
-        """With each run of so many rows as one."""
+        """Join each run of so many rows into one."""
         return Tokens(self.words, self.starts[::cells], self.known)
 
     def counts(self) -> csr_array:
         return _counted(self.words, self.starts, self.known)
 
     def lead_counts(self) -> csr_array:
-        """Of each row's first words, which often say what it is about."""
+        """Count each row's first words, which often say what it is about."""
         lengths = np.minimum(np.diff(self.starts), _LEAD_WORDS)
         starts = np.r_[0, lengths.cumsum()]
         places = np.arange(starts[-1]) + np.repeat(self.starts[:-1] - starts[:-1], lengths)
@@ -151,5 +151,5 @@ def letter_counts(texts: pl.Series) -> csr_array:
 
 
 def product(counts: csr_array, mapping: csr_array) -> csr_array:
-    """With sorted rows, so that later sums are made in one order."""
+    """Multiply, and sort the rows so that later sums are made in one order."""
     return csr_array((counts @ mapping).tocsc())

@@ -1,4 +1,4 @@
-"""The write-up's step of simulating and then fitting a curve, automated."""
+"""Simulating and then fitting a curve, as the winner of "Don't Overfit! II" did by hand."""
 
 from dataclasses import replace
 from typing import Literal

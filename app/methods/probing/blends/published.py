@@ -87,7 +87,7 @@ class Curve50(CurveBlend):
 
 
 class Curve50Late(CurveBlend):
-    """The simpler curve that the winner found after the deadline."""
+    """The simpler curve that the "Don't Overfit! II" winner found after the deadline."""
 
     method: Literal["curve_50_late"]
     curve = curves.curve_50_late
