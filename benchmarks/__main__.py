@@ -14,6 +14,7 @@ RUNS = {
     "scoring": (["--case 20k --case 1M --runs 3"], [""]),
     "metrics": (["--rows 100000 --runs 1"], [""]),
     "kaggle": (["--only house-prices --draws 1"], [""]),
+    "own_parts": ([], [""]),
     "planning": (["--shape usual"], [""]),
     "serving": (["--submissions 10000"], [""]),
     "throughput": (["--part posts --database sqlite"], [""]),
@@ -25,7 +26,7 @@ RUNS = {
     "inference": ([], [""]),
     "forecasts": ([], [""]),
 }
-NEED_PUBLIC_DATA = {"kaggle", "grants", "text", "inference", "forecasts"}
+NEED_PUBLIC_DATA = {"kaggle", "own_parts", "grants", "text", "inference", "forecasts"}
 
 
 def main():

@@ -30,7 +30,7 @@ def run(seed: int) -> list[list[float]]:
         else knowledge.dataset.features.combine(np.ones(300))
         for options, _, _ in PUBLISHED.values()
     ]
-    found = forecast(fit_posterior(knowledge.problem, knowledge.scores), Files.of(files))
+    found = forecast(fit_posterior(knowledge.data, knowledge.scores), Files.of(files))
     return np.transpose([found.public.low, found.public.high, found.private.mean]).tolist()
 
 

@@ -55,14 +55,14 @@ def covered(game: Rehearsal, seed: int) -> list[list[bool]]:
     """Whether the public and private intervals hold, for a good, a fair and a random file."""
     knowledge = game.knowledge
     posterior, features = (
-        fit_posterior(knowledge.problem, knowledge.scores),
+        fit_posterior(knowledge.data, knowledge.scores),
         knowledge.dataset.features,
     )
     direction = features.combine(np.random.default_rng(seed).standard_normal(len(features.mean)))
     files = [
         posterior.predictions(),
         file_of(knowledge, "posterior", train_weight=1),
-        knowledge.problem.file(posterior.belief, direction / direction.std()),
+        knowledge.data.file(posterior.belief, direction / direction.std()),
     ]
     found, actual = (
         forecast(posterior, Files.of(files)),

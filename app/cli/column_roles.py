@@ -86,7 +86,11 @@ def _ids(tables: Mapping[str, Preview], keyed: Preview, targets: list[str]) -> l
     found = (
         [name for name in unique if test[name] == in_sample]
         or [name for name in test if fold(name) == "id"]
-        or [name for name in list(test)[:1] if name in unique and is_named_like_an_id(name)]
+        or [
+            name
+            for name in list(test)[:1]
+            if name in unique and (is_named_like_an_id(name) or name.endswith("id"))
+        ]
     )
     return found[:1] or (list(test) if len(test) == 1 and not keyed else [])
 

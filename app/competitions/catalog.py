@@ -64,6 +64,11 @@ class Catalog:
         fraction = self.declared_public_fraction
         return fraction and max(fraction * self.table("test").info.rows, 1)
 
+    @property
+    def has_several_labels(self) -> bool:
+        """Whether some training row has more than one label."""
+        return any(each.several_labels for info in self.infos(["train"]) for each in info.targets)
+
     def table(self, name: str) -> StoredTable:
         if name not in self.tables:
             raise ConflictError(f"The competition has no `{name}` table yet. Upload it first.")

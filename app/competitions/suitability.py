@@ -29,6 +29,8 @@ class Use:
     computes_scores: bool = False
     one_target: bool = False
     numeric_features: bool = False
+    learns_targets: bool = False
+    """Whether it is fitted to the training rows' targets, of which each row must have one."""
 
 
 _ANY_MEASURE = tuple(READINGS)
@@ -50,8 +52,8 @@ ENSEMBLES: dict[EnsembleMethod, Use] = {
     "rank": Use("Rank ensembles", task_types=["scores"]),
     "geometric": Use("Geometric means"),
     "vote": Use("Votes"),
-    "greedy": Use("Greedy ensembles", computes_scores=True),
-    "stack": Use("Stacks", computes_scores=True),
+    "greedy": Use("Greedy ensembles", computes_scores=True, learns_targets=True),
+    "stack": Use("Stacks", computes_scores=True, learns_targets=True),
     "quiz": Use("Quiz ensembles", ["squared_error"]),
 }
 FORECASTS = Use("Forecasts", _ANY_MEASURE)
@@ -59,7 +61,7 @@ SIMULATIONS = Use("Calibrated simulations", ["auc"], numeric_features=True)
 REHEARSALS = Use("Rehearsals", _ANY_MEASURE)
 PROBED_SHARES = Use("Class shares", ["log_loss"], any_classes=True)
 MOVED_SHARES = Use("`class_shares`", task_types=["probabilities", "labels"], one_target=True)
-MODELS = Use("Models", computes_scores=True)
+MODELS = Use("Models", computes_scores=True, learns_targets=True)
 VALIDATION_SCORES = Use("Out-of-fold predictions", computes_scores=True)
 HOSTING = Use("Solutions", computes_scores=True)
 
@@ -72,6 +74,8 @@ def objection(catalog: Catalog, use: Use) -> str | None:
             f"{use.what} need a metric that Leadline can compute. Under `{metric.name}`, scores"
             " are only recorded."
         )
+    if use.learns_targets and catalog.has_several_labels:
+        return f"{use.what} learn one label for each row, and `train` has rows with several."
     if use.task_types and catalog.task_type.metric.task_type not in use.task_types:
         suited = (
             name

@@ -16,7 +16,7 @@ from app.competitions.catalog import Catalog
 from app.errors import Fault, quote, refuse
 from app.methods.arrays import Floats, Hashes, Integers, Mask
 from app.methods.leakage import is_patterned, same_classes, same_values
-from app.tables.ids import UNKNOWN, IdIndex
+from app.tables.ids import UNKNOWN, IdIndex, joined
 from app.tables.labels import canonical
 from app.tables.names import Names, pair_names
 from app.tables.solution import IGNORED, PRIVATE, PUBLIC, USAGE, USAGES
@@ -38,7 +38,8 @@ _UNIT = r"^[^\d.+-]+|\D+$|[ ']"
 def require_no_leak(uploaded: str, catalog: Catalog, solution: StoredTable) -> None:
     """Check what the upload could have changed. The catalog has the uploaded table in it."""
     names = {"solution": list(catalog.tables), "test": ["test", "train"]}.get(uploaded, [uploaded])
-    targets = [_Answers(solution, at) for at in range(len(solution.info.targets))]
+    is_ranked = catalog.roles.metric.task_type == "ranked_labels"
+    targets = [_Answers(solution, at, is_ranked) for at in range(len(solution.info.targets))]
     for name, answers in product(filter(catalog.tables.__contains__, names), targets):
         for column, secret in _leaks(name, catalog, answers):
             fix = "Remove the column" if name in ("test", "events") else "Send the right file"
@@ -55,6 +56,8 @@ class _Answers:
     solution: StoredTable
     at: int
     """Which of its targets."""
+    is_ranked: bool
+    """Whether a cell may have several labels. The first then stands for them all."""
 
     @cached_property
     def index(self) -> IdIndex:
@@ -91,6 +94,7 @@ def _leaks(name: str, catalog: Catalog, answers: _Answers) -> Iterator[tuple[str
     """Each column that gives something away, with what that is."""
     table = catalog.table(name)
     features = [*table.info.other_columns, *table.info.unnamed_columns]
+    features += filter(None, [table.info.weight_column])
     if (usage := Names(table.info.other_columns).find(USAGE)) and _has_usages(table, usage):
         yield usage, "which rows are public"
     for solution_rows in _pairings(name, catalog, answers):
@@ -119,17 +123,16 @@ def _has_usages(table: StoredTable, column: str) -> bool:
 def _pairings(name: str, catalog: Catalog, answers: _Answers) -> Iterator[Integers]:
     """Each way in which a team could tell the solution's row for the table's rows."""
     table, test = catalog.table(name), catalog.tables.get("test")
-    by_id = None
+    by_id, keys = None, catalog.roles.id_columns
     if table.info.id_columns:
         by_id = answers.index.locate(table.ids())
-    elif len(catalog.roles.id_columns) == 1 and (
-        column := Names(table.info.types).find(*catalog.roles.id_columns)
-    ):
-        by_id = answers.index.locate(table.text(column).fill_null(""))
+    elif keys and len(columns := pair_names(keys, table.info.types)) == len(keys):
+        ids = pl.select(joined(pl.lit(table.text(column)) for column in columns.values()))
+        by_id = answers.index.locate(ids.to_series().fill_null(""))
     elif table.info.rows == len(answers.index):
         by_id = np.arange(table.info.rows)
-    if name == "train" and test and (keys := _feature_hashes(catalog)):
-        (in_train, in_test), given_ids = keys, by_id
+    if name == "train" and test and (hashes := _feature_hashes(catalog)):
+        (in_train, in_test), given_ids = hashes, by_id
         of_test = answers.index.locate(test.ids())
         if by_id is not None and is_patterned(table.truth(answers.at)):
             # Ids may start again in each table, and sorted or alternating targets then agree.
@@ -178,7 +181,12 @@ class _SharedRows:
     def __init__(
         self, table: StoredTable, rows: Integers, answers: _Answers, twins: Integers
     ) -> None:
-        self._cells = table.cells(rows)
+        self._cells = {
+            name: cells.str.extract(r"(\S+)")
+            if answers.is_ranked and cells.dtype == pl.String
+            else cells
+            for name, cells in table.cells(rows).items()
+        }
         self._targets, self._is_public = answers.targets[twins], answers.parts[PUBLIC][twins]
         self._classes = np.unique(self._targets, return_inverse=True)[1]
         self._count = int(self._classes.max()) + 1

@@ -131,8 +131,14 @@ def _target_columns(grid: Grid, roles: Roles) -> list[str]:
 
 def _with_labels(grid: Grid, ids: pl.Series | None, labels: StoredTable) -> Grid:
     """Add the targets from a table of their own, by id or else row by row."""
-    if ids is not None and labels.info.id_columns:
-        rows = IdIndex(labels.ids()).locate(ids)
+    their_ids = labels.ids() if ids is not None and labels.info.id_columns else None
+    if their_ids is None:  # The two may have ids in common that the test table lacks.
+        for theirs, ours in pair_names(labels.info.other_columns, grid.columns).items():
+            if (cells := labels.text(theirs)).is_unique().all():
+                ids, their_ids = grid.series(grid.text(ours)).fill_null(""), cells
+                break
+    if ids is not None and their_ids is not None:
+        rows = IdIndex(their_ids).locate(ids)
         if len(unknown := ids.filter(rows == UNKNOWN)):
             raise InvalidInputError(
                 f"`train_labels` has no row for {len(unknown):,} ids, such as {quote(unknown[0])}."

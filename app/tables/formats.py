@@ -21,7 +21,7 @@ from app.tables.roles import Roles
 from app.tables.stored import TableInfo, TargetInfo
 from app.tables.task_types import TASK_TYPES, TaskType
 
-_NAMED_LIKE_A_PROBABILITY = re.compile(r"prob|score|conf|auc|likelihood", re.IGNORECASE)
+_NAMED_LIKE_A_PROBABILITY = re.compile(r"prob|score|confidence|auc|likelihood", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -101,14 +101,18 @@ def _task_type(
     if not columns:
         is_per_class = metric.task_type == "probabilities" and classes and not positive
         columns = classes if is_per_class else [target]
-    elif metric.task_type != "regression" and (
-        pair := _label_and_probability(target, columns, examples)
+    elif (
+        metric.task_type != "regression"
+        and len(match_columns(classes, columns)) < 2
+        and (pair := _label_and_probability(target, columns, examples))
     ):
         label, probability = pair
         columns, companion = ([label], probability) if kind.holds_text else ([probability], label)
     spellings = {}
     if label_column := columns[0] if kind.holds_text else companion:
-        in_sample = word_spellings(pl.Series(examples.get(label_column, []), dtype=pl.String))
+        cells = examples.get(label_column, [])
+        cells = " ".join(cells).split() if metric.task_type == "ranked_labels" else cells
+        in_sample = word_spellings(pl.Series(cells, dtype=pl.String))
         spellings = output_spellings(classes, train.spellings if train else {}, in_sample)
     elif train and not sample:
         spellings = train.spellings
@@ -124,7 +128,7 @@ def _label_and_probability(
     target: str, columns: list[str], examples: dict[str, list[str]]
 ) -> tuple[str, str] | None:
     """Tell which is which, if a sample has the two side by side rather than a column per class."""
-    if len(columns) != 2:
+    if len(columns) != 2 or not examples:  # Release 0.1.0 kept no examples, and had no such pairs.
         return None
 
     def is_fractional(name: str) -> bool:
@@ -135,6 +139,8 @@ def _label_and_probability(
 
     named = Names(columns).find(target)
     probabilities = [name for name in columns if _NAMED_LIKE_A_PROBABILITY.search(name)]
+    if all(map(is_fractional, columns)):
+        return None
     if not (named or len(probabilities) == 1 or any(map(has_words, columns))):
         return None
     label, probability = sorted(

@@ -8,9 +8,9 @@ import polars as pl
 
 from app.tables.grid import Grid
 from app.tables.ids import JOINT, joined
-from app.tables.names import Names, fold
+from app.tables.names import Names
 
-_NAMED_LIKE_AN_ID = re.compile(r"(.*_)?(id|row|index)|.+id")
+_NAMED_LIKE_AN_ID = re.compile(r"(?i:(.*[\W_])?(id|row|index))|.*[a-z\d]I[dD]")
 _ROW_NUMBER = "row number"
 
 
@@ -30,7 +30,7 @@ def numbering_column(grid: Grid, reserved: Collection[str]) -> str | None:
 
 
 def is_named_like_an_id(column: str) -> bool:
-    return bool(_NAMED_LIKE_AN_ID.fullmatch(fold(column)))
+    return bool(_NAMED_LIKE_AN_ID.fullmatch(column))
 
 
 def looks_like_ids(grid: Grid, column: str) -> bool:

@@ -48,8 +48,7 @@ def read_predictions(
     )
     id_columns, positions, id_faults = _locate(grid, form, index, row_names, whole=whole)
     free = [column for column in grid.columns if column not in id_columns]
-    # With several targets each has one column, and none may take another's for a class.
-    parsed = [each.read(grid, free if len(task_types) == 1 else []) for each in task_types]
+    parsed = [each.read(grid, _open_to(each, free, roles.targets)) for each in task_types]
     if faults := [fault for each in parsed for fault in each.faults][:MAX_FAULTS] + id_faults:
         raise refuse(*faults)
 
@@ -57,6 +56,14 @@ def read_predictions(
     ordered = _in_table_order(joined, positions, len(index))
     used = {column for each in parsed for column in each.columns}
     return SubmissionFile(Predictions(ordered), [name for name in free if name not in used])
+
+
+def _open_to(task_type: TaskType, free: list[str], targets: Sequence[str]) -> list[str]:
+    """Find the columns that may be a target's classes. Of several, each marks its own."""
+    if len(targets) == 1:
+        return free
+    mark = f"{task_type.target}_"
+    return [name for name in free if name.startswith(mark) and name not in targets]
 
 
 def _in_table_order(columns: pl.DataFrame, positions: Integers, rows: int) -> pl.DataFrame:
@@ -134,6 +141,7 @@ def _probability_columns(
 ) -> list[pl.Series]:
     """The probabilities behind the labels, in a form that can be uploaded again."""
     frame = predictions.probabilities
-    if task_type.positive_class in frame.columns and frame.width == 2:
+    is_binary = task_type.metric.task_type == "labels" and frame.width == 2
+    if is_binary and task_type.positive_class in frame.columns:
         return [frame.get_column(task_type.positive_class or "").alias(task_type.columns[0])]
     return [each.alias(f"{task_type.target}_{each.name}") if marked else each for each in frame]

@@ -30,7 +30,9 @@ def enqueue(scope: Scope, request: EnsembleRequest) -> JobRead:
         )
     inputs = EnsembleInputs(
         files=list(map(FileRef.model_validate, members)),
-        out_of_fold=[] if lacking else list(filter(None, digests.values())),
+        out_of_fold=[]
+        if lacking or catalog.has_several_labels
+        else list(filter(None, digests.values())),
         scored=_scores(catalog, members) if request.method == "quiz" else [],
     )
     return jobs.enqueue(scope, catalog, ENSEMBLE, request, inputs)

@@ -61,10 +61,6 @@ def plan(access: Access, recipe: Recipe) -> TrainingPlan:
         catalog = jobs.catalog_for_job(scope)
     require(catalog, MODELS)
     train = catalog.table("train")
-    if any(each.several_labels for each in train.info.targets):
-        raise InvalidInputError(
-            "A model learns one label for each row, and `train` has rows with several."
-        )
     recipe, columns = settle_columns(catalog, settle_validation(catalog, recipe))
     if recipe.event_log:
         recipe = recipe.model_copy(update={"events": event_logs.settle(catalog, recipe.event_log)})

@@ -126,3 +126,39 @@ def test_a_stored_file_never_changes(service):
 def test_a_spreadsheets_error_is_no_class(service):
     refused = service.competition("accuracy").put_table("train", "target\ncat\ndog\n#DIV/0!\n")
     assert "Line 4" in problem(refused, 422)
+
+
+@pytest.mark.parametrize(
+    ("target", "classes"), [("y", ["cancelled", "probable"]), ("spam", ["ham", "spam"])]
+)
+def test_two_class_columns_are_not_a_label_beside_a_probability(service, target, classes):
+    api = service.competition(
+        "log_loss", target=target, positive_class=classes[1], public_fraction=1
+    )
+    rows = {"id": [1, 2]}
+    api.upload(
+        test=rows,
+        solution=rows | {target: classes},
+        sample_submission=rows | {classes[0]: [1, 1], classes[1]: [0, 0]},
+    )
+    entry = expect(api.submit(rows | {classes[0]: [0.8, 0.2], classes[1]: [0.2, 0.8]}), 201)
+    assert entry["exact_scores"]["public"] == pytest.approx(-math.log(0.8))
+
+
+def test_ranked_labels_keep_their_spelling(service):
+    api, file = service.competition("map_at_k"), "id,target\n1,Yes No Maybe\n2,Maybe No\n"
+    api.upload(train={"target": ["Yes", "No", "Maybe"]}, test="id\n1\n2\n")
+    assert api.content(expect(api.submit(file), 201)["id"]).decode() == file
+
+
+def test_a_class_whose_name_ends_in_id_is_no_id(service):
+    api, file = (
+        service.competition("log_loss", id_column=None),
+        "paid,late,lost\n0.3,0.3,0.4\n0.3,0.3,0.4\n",
+    )
+    api.upload(
+        train={"x": [1, 2, 3], "target": ["paid", "late", "lost"]},
+        test="x\n1\n2\n",
+        sample_submission=file,
+    )
+    assert api.content(expect(api.submit(file), 201)["id"]).decode() == file

@@ -230,3 +230,30 @@ def test_no_class_column_is_asked_for_because_of_the_private_rows(service, publi
     assert knowing["exact_scores"]["private"] == pytest.approx(
         log_loss(["cat", "ferret"], shares, labels=[*public, "ferret"])
     )
+
+
+LISTS = [f"item{first} item{first + 1 + at % 3}" for at, first in enumerate(CLASS)]
+
+
+@pytest.mark.parametrize(
+    ("rules", "answers", "name", "table"),
+    [
+        (
+            {"metric": "map_at_k"},
+            {"target": LISTS},
+            "sample_submission",
+            {"id": IDS, "target": LISTS},
+        ),
+        ({"weight_column": "w"}, {"w": 1 + CLASS % 2}, "test", TEST | {"w": 1 + CLASS % 2}),
+        (
+            {"id_column": ["id", "k"]},
+            {"k": IDS % 2},
+            "events",
+            {"id": np.tile(IDS, 2), "k": np.tile(IDS % 2, 2), "bot": np.tile(CLASS % 2, 2)},
+        ),
+    ],
+)
+def test_lists_weights_and_keys_do_not_hide_a_leak(service, rules, answers, name, table):
+    api = service.competition(**rules)
+    api.upload(solution=solution("auc") | answers)
+    assert "gives away the answers" in problem(api.put_table(name, table), 422)

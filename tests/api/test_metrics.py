@@ -11,7 +11,7 @@ from sklearn import metrics
 from app.methods.scoring.registry import METRICS
 from tests.references import COMPUTED, draw_predictions, draw_truth, reference_of, usual_classes
 from tests.support import expect, problem, running_service
-from tests.tasks import QUICK
+from tests.tasks import QUICK, posts, upload_split
 from tests.web.pages import SECTIONS, html, signed_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:sklearn")
@@ -254,3 +254,90 @@ def test_a_hosts_own_metric_is_found_by_its_entry_point(tmp_path, monkeypatch):
         entry = expect(api.post(f"submissions/{model}/submit"))
         assert entry["exact_scores"]["public"] == pytest.approx(errors[IS_PUBLIC].max())
         assert "own:Missing cannot be loaded" in service.log.read_text()
+
+
+def test_grades_that_nobody_has_do_not_change_kappa(service):
+    api, rows = service.competition("quadratic_kappa", public_fraction=1), {"id": range(6)}
+    truth, grades = [1, 2, 4, 4, 2, 1], [1, 4, 4, 2, 2, 2]
+    api.upload(test=rows, solution=rows | {"target": truth})
+    before = expect(api.submit(rows | {"target": grades}), 201)
+    api.upload(train={"target": [1, 2, 3, 4]})
+    after = expect(api.submit(rows | {"target": grades}), 201)
+    expected = metrics.cohen_kappa_score(truth, grades, weights="quadratic")
+    assert [each["exact_scores"]["public"] for each in (before, after)] == pytest.approx(
+        [expected] * 2
+    )
+
+
+def test_grades_are_learnt_from_text(service):
+    table = posts(150, telling=0.5).select("id", "body", pl.col("target").rank("dense"))
+    upload_split(api := service.competition("quadratic_kappa"), table, 120)
+    assert (
+        api.run("models", recipe="text_ensemble", members=["tfidf_stems"], folds=2)["cv_score"]
+        > 0.3
+    )
+
+
+def test_class_shares_do_not_move_a_threshold_twice(service):
+    x = np.random.default_rng(3).normal(size=(2, 1500))
+    table = pl.DataFrame({"id": range(1500), "x": x[0], "target": (x.sum(axis=0) > 2) * 1})
+    api = service.competition("balanced_accuracy")
+    _, test = upload_split(api, table, 1000)
+    plain, moved = (
+        metrics.balanced_accuracy_score(
+            test["target"],
+            api.frame(api.run("models", recipe="bayes_linear", repeats=1, **options)["submission"])[
+                "target"
+            ],
+        )
+        for options in ({}, {"class_shares": {"0": 1, "1": 1}})
+    )
+    assert moved == pytest.approx(plain, abs=0.03)
+
+
+def test_out_of_fold_labels_do_not_displace_the_probabilities_of_a_mean(service):
+    api, known = service.competition("f1"), {"id": [7, 8], "target": [0, 1]}
+    api.upload(train=known, test={"id": [1]})
+    ids = [expect(api.submit({"id": [1], "target": [each]}), 201)["id"] for each in (0.95, 0.45)]
+    for each in ids:
+        expect(api.request("PUT", f"submissions/{each}/out-of-fold", file=known))
+    mean = api.run("ensembles", method="mean", submissions=ids)["submission"]
+    kept = api.request("GET", f"submissions/{mean}/file", probabilities=True).content
+    assert pl.read_csv(kept)["target"].item() == pytest.approx(0.7)
+
+
+def test_the_probabilities_of_a_vote_on_several_targets_can_be_uploaded_again(service):
+    api, labels = service.competition("accuracy", target=["y", "z"]), ["a", "b", "c"]
+    api.upload(train={"y": labels, "z": [0, 1, 0]}, test={"id": range(3)})
+    files = ({"id": range(3), "y": labels, "z": each} for each in ([0, 1, 1], [0, 1, 0]))
+    ids = [expect(api.submit(file), 201)["id"] for file in files]
+    vote = api.run("ensembles", method="vote", submissions=ids)["submission"]
+    kept = api.request("GET", f"submissions/{vote}/file", probabilities=True).content
+    assert expect(api.submit(kept), 201)["duplicate_of"] == ids[0]
+
+
+def test_rows_with_several_labels_are_voted_on_but_not_learnt(service):
+    api, known = service.competition("map_at_k"), {"id": [7, 8], "target": ["a g", "f b"]}
+    api.upload(train=known, test={"id": [1]})
+    ids = [
+        expect(api.submit({"id": [1], "target": [each]}), 201)["id"] for each in ("a b c", "b c d")
+    ]
+    for each in ids:
+        expect(api.request("PUT", f"submissions/{each}/out-of-fold", file=known))
+    vote = api.run("ensembles", method="vote", submissions=ids)["submission"]
+    assert api.frame(vote)["target"].item() == "b a c"
+    for path, body in (("ensembles", {"method": "greedy", "submissions": ids}), ("models", {})):
+        assert "rows with several" in problem(api.post(path, body), 422)
+
+
+def test_labels_are_joined_by_ids_that_the_test_table_lacks(service):
+    api, order = (
+        service.competition("mae", id_column=None),
+        np.random.default_rng(4).permutation(ROWS),
+    )
+    api.upload(
+        train_labels={"id": IDS[order], "target": order % 2},
+        train={"id": IDS, "x": IDS % 2},
+        test={"x": [0, 1]},
+    )
+    assert api.run("models", **BOOSTING)["cv_score"] < 0.1

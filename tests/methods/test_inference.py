@@ -42,7 +42,7 @@ def probed(metric="auc", seed=0, count=None, world=WORLD):
 
 
 def fitted(rehearsal):
-    return fit_posterior(rehearsal.knowledge.problem, rehearsal.knowledge.scores)
+    return fit_posterior(rehearsal.knowledge.data, rehearsal.knowledge.scores)
 
 
 @pytest.mark.parametrize("rows", [3, 30])
@@ -80,24 +80,24 @@ def test_propagation_agrees_with_importance_sampling_under_its_own_prior():
 @pytest.mark.parametrize("metric", METRIC_NAMES)
 def test_the_scores_mean_and_covariance_agree_with_simulated_boards(metric):
     rehearsal, drawn = probed(metric)
-    fit, problem, random = fitted(rehearsal), rehearsal.knowledge.problem, np.random.default_rng(2)
+    fit, data, random = fitted(rehearsal), rehearsal.knowledge.data, np.random.default_rng(2)
     belief = fit.belief
-    files = [problem.file(belief, step * drawn.test[:, 0]) for step in (0, 0.4, -3)]
+    files = [data.file(belief, step * drawn.test[:, 0]) for step in (0, 0.4, -3)]
     scores = []
     for _ in range(1500):
         rows = random.choice(5000, 1500, replace=False)
         if metric == "rmse":
-            targets = problem.centre + problem.scale * random.normal(
+            targets = data.centre + data.scale * random.normal(
                 belief.mean[rows], np.sqrt(belief.unexplained)
             )
         else:
             targets = (random.random(1500) < belief.mean[rows]).astype(float)
         scores.append(
-            problem.measured(
+            data.measured(
                 np.array([METRICS[metric]().score(targets, file[rows]) for file in files])
             )
         )
-    measured = Gauge(problem, Files.of(files)).measure(belief)
+    measured = Gauge(data, Files.of(files)).measure(belief)
     noise = measured.noise(np.zeros(3)) - np.outer(measured.drift, measured.drift)
     np.testing.assert_allclose(measured.expected, np.mean(scores, axis=0), rtol=0.003)
     # Planning relies on differences between files, whose noise is far smaller.
@@ -126,7 +126,7 @@ def test_intervals_cover_about_nine_times_in_ten(metric):
     for seed in range(25):
         rehearsal, drawn = probed(metric, seed, count=40)
         fit = fitted(rehearsal)
-        files = [fit.predictions(), fit.problem.file(fit.belief, 2 * drawn.test[:, 0])]
+        files = [fit.predictions(), fit.data.file(fit.belief, 2 * drawn.test[:, 0])]
         found, actual = (
             forecast(fit, Files.of(files)),
             np.transpose(list(map(rehearsal.scores, files))),

@@ -149,7 +149,7 @@ def test_every_blend_scores_as_it_would_without_the_codes(method):
 def test_planned_probes_and_their_forecast_are_as_good_as_without_the_codes(metric, spoilt):
     def played(rehearsal):
         *_, last = rehearsal.play("planned", PosteriorBlend(method="posterior"), 6, 3, seed=0)
-        posterior = fit_posterior(rehearsal.knowledge.problem, rehearsal.knowledge.scores)
+        posterior = fit_posterior(rehearsal.knowledge.data, rehearsal.knowledge.scores)
         expected = forecast(posterior, Files.of([posterior.predictions()]))
         return last.private, expected.private.mean[0]
 

@@ -129,7 +129,7 @@ def _hard_vote(members: Members, weights: Floats) -> Combined:
     def shares(each: Floats) -> Floats:
         if task.judges_labels:
             # Ties go to the first member.
-            return np.asarray(vote_shares(each, weights) + 1e-9 * each[0])
+            return np.minimum((vote_shares(each, weights) + 1e-9 * each[0]) / (1 + 1e-9), 1)
         return smoothed_vote(each, weights)
 
     combined = members.mapped(shares)

@@ -23,29 +23,29 @@ _SWEEPS = 5
 
 
 def fit_posterior(
-    problem: InferenceData,
+    data: InferenceData,
     scores: Scores,
     *,
     train_weight: float | None = None,
     progress: Progress = lambda _: None,
 ) -> Posterior:
     """A score that contradicts all else is left out, and the fit is made again without it."""
-    gauge, powers = Gauge(problem, scores.files), _powers(problem, train_weight)
+    gauge, powers = Gauge(data, scores.files), _powers(data, train_weight)
     return without_contradictions(
-        lambda trusted: _fit(problem, scores, gauge, trusted, powers, progress), len(scores.files)
+        lambda trusted: _fit(data, scores, gauge, trusted, powers, progress), len(scores.files)
     )
 
 
-def _powers(problem: InferenceData, train_weight: float | None) -> tuple[float, float]:
+def _powers(data: InferenceData, train_weight: float | None) -> tuple[float, float]:
     """The training rows' and the scores' powers. Whichever side is over its weight is weakened."""
     if train_weight is None or train_weight == 1:
         return 1, 1
-    ratio = train_weight / (1 - train_weight) * problem.public_rows / len(problem.train)
+    ratio = train_weight / (1 - train_weight) * data.public_rows / len(data.train)
     return min(ratio, 1), 1 / max(ratio, 1)
 
 
 def _fit(
-    problem: InferenceData,
+    data: InferenceData,
     scores: Scores,
     gauge: Gauge,
     trusted: Mask,
@@ -53,12 +53,12 @@ def _fit(
     progress: Progress,
 ) -> tuple[Posterior, Floats]:
     train_power, score_power = powers
-    propagation = Propagation(problem.train, problem.test, problem.label_model(), train_power)
-    seen = problem.measured(scores.centres)
-    rounding = problem.rounding_variance(scores.centres, scores.widths)
+    propagation = Propagation(data.train, data.test, data.label_model(), train_power)
+    seen = data.measured(scores.centres)
+    rounding = data.rounding_variance(scores.centres, scores.widths)
 
     flat = propagation.labels.belief(
-        np.full(len(problem.test), propagation.labels.intercept), FIRST_SIGNAL_VARIANCE
+        np.full(len(data.test), propagation.labels.intercept), FIRST_SIGNAL_VARIANCE
     )
     beside = ThreadPoolExecutor(1)
     blind = beside.submit(
@@ -72,7 +72,7 @@ def _fit(
         noise = measurements.noise(rounding) / score_power
         residuals, whiten = seen - measurements.expected, whitener(noise, trusted)
         return Posterior(
-            problem,
+            data,
             propagation,
             propagation.gaussian.mean,
             belief,

@@ -33,8 +33,8 @@ class ScoreIntervals:
 
 
 def forecast(posterior: Posterior, files: Files) -> ScoreIntervals:
-    problem, known = posterior.problem, posterior.measurements
-    gauge = Gauge(problem, files)
+    data, known = posterior.data, posterior.measurements
+    gauge = Gauge(data, files)
     public = gauge.measure(posterior.belief)
     shared = posterior.whiten @ known.covariance(public)
     # Expanding to first order, a file fitted to the public rows would seem to gain without limit.
@@ -48,17 +48,15 @@ def forecast(posterior: Posterior, files: Files) -> ScoreIntervals:
         posterior, public, shared, centre + shared.T @ (posterior.whiten @ left)
     )
 
-    private = gauge.measure(
-        posterior.belief, len(problem.test) - problem.public_rows or len(problem.test)
-    )
+    private = gauge.measure(posterior.belief, len(data.test) - data.public_rows or len(data.test))
     shared = posterior.whiten @ known.covariance(
-        private, same_rows=problem.public_rows >= len(problem.test)
+        private, same_rows=data.public_rows >= len(data.test)
     )
     centre = private.expected + shared.T @ (posterior.whiten @ posterior.residuals)
-    if problem.is_regression and problem.public_rows:
+    if data.is_regression and data.public_rows:
         # The noise was measured about a fit to the public rows, which flatters it (Mallows' Cp).
         fitted = posterior.gaussian.row_variances(posterior.observations().rows).sum()
-        centre += 2 * fitted * posterior.belief.unexplained / problem.public_rows
+        centre += 2 * fitted * posterior.belief.unexplained / data.public_rows
     return ScoreIntervals(
         public_intervals, _intervals(posterior, private, shared, centre), gauge.nonlinear_shares
     )
@@ -66,9 +64,9 @@ def forecast(posterior: Posterior, files: Files) -> ScoreIntervals:
 
 def _like_the_public_rows(posterior: Posterior) -> tuple[Floats, Floats]:
     """The least tilt of the rows' weights and mean targets that explains the residual scores."""
-    problem, known, belief = posterior.problem, posterior.measurements, posterior.belief
+    data, known, belief = posterior.data, posterior.measurements, posterior.belief
     multipliers = (posterior.whiten.T @ (posterior.whiten @ posterior.residuals)).astype(np.float32)
-    size = np.sqrt(len(problem.test) / (problem.public_rows or 1))
+    size = np.sqrt(len(data.test) / (data.public_rows or 1))
     push = size * (multipliers @ known.labels) / np.sqrt(belief.variance)
     log_weights, mean = posterior.propagation.labels.tilt(belief, push)
     log_weights += size * np.sqrt(max(1 - size**-2, 0)) * (multipliers @ known.luck)
@@ -80,13 +78,11 @@ def _intervals(
     posterior: Posterior, measured: Measurements, shared: Floats, centre: Floats
 ) -> Intervals:
     """`shared` is the covariance of the files' noise with that of the whitened scores."""
-    problem = posterior.problem
+    data = posterior.data
     slopes = measured.slopes - shared.T @ (posterior.whiten @ posterior.measurements.slopes)
     own_noise = np.maximum(measured.variances() - np.square(shared).sum(axis=0), measured.floor)
     reach = _DEVIATIONS_FOR_90_PERCENT * np.sqrt(
         posterior.gaussian.row_variances(slopes) + own_noise
     )
-    limits = problem.metric.lowest, problem.metric.highest
-    return Intervals(
-        *(np.clip(problem.shown(centre + side * reach), *limits) for side in (0, -1, 1))
-    )
+    limits = data.metric.lowest, data.metric.highest
+    return Intervals(*(np.clip(data.shown(centre + side * reach), *limits) for side in (0, -1, 1)))

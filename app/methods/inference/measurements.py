@@ -74,24 +74,24 @@ class Measurements:
 class Gauge:
     """Some files, ready to be measured against any belief."""
 
-    def __init__(self, problem: InferenceData, files: Files) -> None:
-        self._problem, self.reading = problem, problem.reading(files)
+    def __init__(self, data: InferenceData, files: Files) -> None:
+        self._problem, self.reading = data, data.reading(files)
         self.nonlinear_shares = np.zeros(len(files))
         if any(files.foreign):
             for index, file in enumerate(files.load()):
                 if files.foreign[index]:
-                    self.nonlinear_shares[index] = _nonlinear_share(problem, file)
+                    self.nonlinear_shares[index] = _nonlinear_share(data, file)
 
     def measure(self, belief: Belief, rows: float | None = None) -> Measurements:
         """Model the scores on so many of the test rows; by default, on the public ones."""
-        problem, expansion = self._problem, self.reading.expand(belief)
-        lever, luck, total = expansion.lever, expansion.luck, len(problem.test)
-        rows = rows or problem.public_rows or 1
+        data, expansion = self._problem, self.reading.expand(belief)
+        lever, luck, total = expansion.lever, expansion.luck, len(data.test)
+        rows = rows or data.public_rows or 1
         labels = lever * (belief.slope / total).astype(np.float32)
-        slopes = (labels @ problem.test).astype(np.float64)
+        slopes = (labels @ data.test).astype(np.float64)
         # The total variance is fixed, so what the signal explains is taken from the unexplained.
         centred = (belief.share / total).astype(np.float32)
-        slopes -= 2 * np.outer(expansion.drift, centred @ problem.test)
+        slopes -= 2 * np.outer(expansion.drift, centred @ data.test)
 
         np.multiply(lever, np.sqrt(belief.variance / (total * rows)).astype(np.float32), out=labels)
         luck *= float(np.sqrt(max(1 - rows / total, 0) / (total * rows)))
@@ -118,14 +118,14 @@ class Gauge:
         return hidden
 
 
-def _nonlinear_share(problem: InferenceData, file: Floats) -> float:
+def _nonlinear_share(data: InferenceData, file: Floats) -> float:
     """A linear model's file may have passed through a link, so the kindest view of it counts."""
     if not np.ptp(file):
         return 0.0
     views = [file / np.abs(file).max()]
-    if not problem.is_regression:
+    if not data.is_regression:
         views.append(ndtri(centred_ranks(file) + 0.5))
         if file.min() > 0 and file.max() < 1:
             views.append(logit(file))
     standard = np.array([(view - view.mean()) / view.std() for view in views], dtype=np.float32)
-    return float(problem.nonlinear_part(standard).var(axis=1).min())
+    return float(data.nonlinear_part(standard).var(axis=1).min())

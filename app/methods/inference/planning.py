@@ -48,7 +48,7 @@ class _Outlook:
 
 
 def plan_probes(posterior: Posterior, pending: Files, count: int, seed: int) -> ProbePlan:
-    problem, belief = posterior.problem, posterior.belief
+    data, belief = posterior.data, posterior.belief
     outlook = _outlook(posterior, pending)
     information = belief.slope**2 / belief.variance
     weights = np.sqrt(information / information.sum()).astype(np.float32)
@@ -59,7 +59,7 @@ def plan_probes(posterior: Posterior, pending: Files, count: int, seed: int) -> 
     # With few features, further probes repeat a direction with a longer step.
     steps = step * np.sqrt(np.arange(1, -(-count // len(nudges)) + 1))
     files = [
-        problem.file(belief, sign * size * nudge)
+        data.file(belief, sign * size * nudge)
         for size in steps
         for nudge in nudges
         for sign in (1, -1)
@@ -73,10 +73,10 @@ def plan_probes(posterior: Posterior, pending: Files, count: int, seed: int) -> 
 
 
 def _outlook(posterior: Posterior, pending: Files) -> _Outlook:
-    problem, known, whiten = posterior.problem, posterior.measurements, posterior.whiten
+    data, known, whiten = posterior.data, posterior.measurements, posterior.whiten
     if len(pending):
-        known += Gauge(problem, pending).measure(posterior.belief)
-        rounding = problem.rounding_variance(problem.shown(known.expected), problem.score_width)
+        known += Gauge(data, pending).measure(posterior.belief)
+        rounding = data.rounding_variance(data.shown(known.expected), data.score_width)
         whiten = whitener(
             known.noise(rounding), np.r_[posterior.trusted, np.ones(len(pending), bool)]
         )
@@ -90,7 +90,7 @@ def _what_counts(posterior: Posterior, changes: Singles, weights: Singles) -> tu
     """The covariance of changes to the signal (rows by changes), and the part that can score."""
     changes = changes * weights[:, None]
     covariance = (changes.T @ changes).astype(np.float64)
-    if posterior.problem.evidence.measure != "auc":
+    if posterior.data.evidence.measure != "auc":
         return covariance, covariance
     # Shifting or stretching the signal changes no rank.
     idle = np.linalg.qr(np.c_[weights, weights * posterior.belief.signal])[0].astype(np.float32)
@@ -106,17 +106,17 @@ def _directions(
     random: np.random.Generator,
 ) -> tuple[Floats, float]:
     """Standardised nudges, and the variance that the public rows could still explain."""
-    problem, belief, variances = posterior.problem, posterior.belief, outlook.gaussian.variances
+    data, belief, variances = posterior.data, posterior.belief, outlook.gaussian.variances
     chosen: Integers = np.sort(np.argsort(-variances[:-1], kind="stable")[:_MOST_FEATURES])
     chosen = np.r_[chosen, len(variances) - 1]
     size = len(chosen)
-    test = problem.test if size == len(variances) else problem.test[:, chosen]
+    test = data.test if size == len(variances) else data.test[:, chosen]
     picks = np.zeros((len(variances), size))
     picks[chosen, np.arange(size)] = 1
     of_slopes = outlook.gaussian.times(picks)[chosen]
 
     covariance, stakes = _what_counts(posterior, test, weights)
-    everything = problem.public_rows * np.mean(belief.slope**2 / belief.variance) * covariance
+    everything = data.public_rows * np.mean(belief.slope**2 / belief.variance) * covariance
     # All probes share the public rows, so what earlier ones drew from them cannot be drawn again.
     values, vectors = np.linalg.eigh(
         everything - outlook.rows[:, chosen].T @ outlook.rows[:, chosen]
@@ -143,11 +143,11 @@ def _directions(
 
 def _step(posterior: Posterior, nudge: Floats) -> float:
     """A short step is the least noisy, but the board's decimals must still show its effect."""
-    problem, belief = posterior.problem, posterior.belief
-    pair = Files.of([problem.file(belief, sign * _STEP * nudge) for sign in (1, -1)])
-    measured = Gauge(problem, pair).measure(belief)
+    data, belief = posterior.data, posterior.belief
+    pair = Files.of([data.file(belief, sign * _STEP * nudge) for sign in (1, -1)])
+    measured = Gauge(data, pair).measure(belief)
     effect = np.linalg.norm(measured.labels[0] - measured.labels[1]) / 2
-    rounding = problem.rounding_variance(problem.shown(measured.expected), problem.score_width)
+    rounding = data.rounding_variance(data.shown(measured.expected), data.score_width)
     needed = _STEP * _STEP_OVER_ROUNDING * np.sqrt(rounding.mean()) / max(effect, 1e-30)
     return float(np.clip(needed, _STEP, _LARGEST_STEP))
 
@@ -156,16 +156,14 @@ def _choose(
     posterior: Posterior, outlook: _Outlook, files: list[Floats], weights: Singles, count: int
 ) -> tuple[list[int], list[float]]:
     """Greedily, by the variance that each file's score would explain given all before it."""
-    problem = posterior.problem
-    measured = Gauge(problem, Files.of(files)).measure(posterior.belief)
-    noise = measured.noise(
-        problem.rounding_variance(problem.shown(measured.expected), problem.score_width)
-    )
+    data = posterior.data
+    measured = Gauge(data, Files.of(files)).measure(posterior.belief)
+    noise = measured.noise(data.rounding_variance(data.shown(measured.expected), data.score_width))
     shared = outlook.whiten @ outlook.known.covariance(measured)
     slopes = measured.slopes - shared.T @ outlook.rows
     responses = outlook.gaussian.times(slopes.T)
     covariance = noise - shared.T @ shared + slopes @ responses
-    _, stakes = _what_counts(posterior, problem.test @ responses.astype(np.float32), weights)
+    _, stakes = _what_counts(posterior, data.test @ responses.astype(np.float32), weights)
 
     chosen, reductions = list[int](), list[float]()
     for _ in range(count):
@@ -182,12 +180,12 @@ def _choose(
 
 def _best_score(posterior: Posterior, explained: float) -> float:
     """The score of the best file, once so much more of the signal's variance is known."""
-    problem, variance = posterior.problem, posterior.propagation.signal_variance()
-    signal = posterior.belief.signal[:: max(len(problem.test) // _GAIN_ROWS, 1)]
+    data, variance = posterior.data, posterior.propagation.signal_variance()
+    signal = posterior.belief.signal[:: max(len(data.test) // _GAIN_ROWS, 1)]
     explained = min(explained, variance)
     spread = np.r_[signal - np.sqrt(explained), signal + np.sqrt(explained)]
     belief = posterior.propagation.labels.belief(spread, variance - explained)
-    reading = problem.reading_type
+    reading = data.reading_type
     return float(
-        problem.shown(reading([reading.file(belief)], 1, len(spread)).expand(belief).expected)[0]
+        data.shown(reading([reading.file(belief)], 1, len(spread)).expand(belief).expected)[0]
     )

@@ -21,7 +21,7 @@ def whitener(noise: Floats, trusted: Mask) -> Floats:
 
 @dataclass(frozen=True)
 class Posterior:
-    problem: InferenceData
+    data: InferenceData
     propagation: Propagation
     expanded_at: Floats
     """The coefficients about which the scores were expanded."""
@@ -39,7 +39,7 @@ class Posterior:
         return self.propagation.gaussian
 
     def predictions(self) -> Floats:
-        return self.problem.file(self.belief)
+        return self.data.file(self.belief)
 
     def observations(self) -> Observations:
         """The trusted scores, to first order."""
@@ -56,7 +56,7 @@ class Posterior:
             + self.gaussian.row_variances(slopes[None])[0]
         )
         shift = weights @ self.residuals
-        implied = self.problem.shown(known.expected + shift)[at]
+        implied = self.data.shown(known.expected + shift)[at]
         return float(implied), float(
             abs(self.residuals[at] - shift) / np.sqrt(max(variance, 1e-18))
         )

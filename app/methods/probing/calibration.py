@@ -111,14 +111,14 @@ def world_like(knowledge: Knowledge, seed: int) -> dict[str, object]:
     """
     if knowledge.is_of_aucs and knowledge.evidence.probed.any():
         return calibrate(knowledge, seed, lambda _: None).world.model_dump()
-    problem = knowledge.problem
-    propagation = fit_posterior(problem, knowledge.scores).propagation
+    data = knowledge.data
+    propagation = fit_posterior(data, knowledge.scores).propagation
     weights = propagation.marginals.draw(np.random.default_rng(seed))
     return {
-        "train_rows": len(problem.train),
-        "test_rows": len(problem.test),
+        "train_rows": len(data.train),
+        "test_rows": len(data.test),
         "features": len(weights),
-        "public_fraction": problem.public_rows / len(problem.test),
+        "public_fraction": data.public_rows / len(data.test),
         "active_features": len(weights),
         "weights": weights.tolist(),
         "noise": min(
@@ -128,7 +128,7 @@ def world_like(knowledge: Knowledge, seed: int) -> dict[str, object]:
             ),
             1000,
         ),
-        "positive_share": 0.5 if problem.is_regression else problem.targets.mean(),
+        "positive_share": 0.5 if data.is_regression else data.targets.mean(),
     }
 
 

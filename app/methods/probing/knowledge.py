@@ -48,7 +48,7 @@ class Knowledge:
         return Evidence(self.dataset.features, self.dataset.targets, public_auc, self.public_rows)
 
     @cached_property
-    def problem(self) -> InferenceData:
+    def data(self) -> InferenceData:
         design, width = self.dataset.design, 10.0**-self.score_decimals
         return InferenceData(
             self.metric, design.train, self.dataset.targets, design.test, self.public_rows, width

@@ -110,7 +110,7 @@ class Rehearsal:
             knowledge, spent = self.knowledge, len(self._files) + len(self._held_back)
             count, today = min(per_day, probes - spent), list[tuple[Floats, str | None]]()
             if strategy == "planned":
-                posterior = fit_posterior(knowledge.problem, knowledge.scores)
+                posterior = fit_posterior(knowledge.data, knowledge.scores)
                 file = posterior.predictions()
                 if count:
                     plan = plan_probes(posterior, Files.of(self._held_back), count, seed)

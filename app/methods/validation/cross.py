@@ -1,7 +1,7 @@
 """Cross-validation. A learner sees only the training part of a fold, so nothing can leak."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -59,7 +59,7 @@ class Inverted:
         earlier = fit.details.get("target_transform")
         name = f"{transform.name}, then {earlier}" if earlier else transform.name
         details = fit.details | {"target_transform": name}
-        return replace(fit, predictor=cls(fit.predictor, transform), details=details)
+        return Fit(cls(fit.predictor, transform), fit.importances, details)
 
     def predict(self, features: pl.DataFrame) -> Floats:
         return self.transform.invert(self.predictor.predict(features))

@@ -35,7 +35,7 @@ def _forecasts(work: ForecastWork, progress: Progress) -> tuple[list[Candidate],
     pinned, files = work.inputs, work.inputs.files
     knowledge = knowledge_of(work.catalog, pinned)
     posterior = fit_posterior(
-        knowledge.problem, knowledge.scores, progress=lambda share: progress(share / 2)
+        knowledge.data, knowledge.scores, progress=lambda share: progress(share / 2)
     )
     known = {
         each.file.digest: each

@@ -29,7 +29,7 @@ class Planned:
 def compute(work: Work[PlannedProbes, Pinned], progress: Progress) -> Planned:
     catalog, pinned = work.catalog, work.inputs
     knowledge = knowledge_of(catalog, pinned)
-    posterior = fit_posterior(knowledge.problem, knowledge.scores, progress=progress)
+    posterior = fit_posterior(knowledge.data, knowledge.scores, progress=progress)
     plan = plan_probes(
         posterior, files_of(catalog, pinned.pending), work.options.count or 1, work.options.seed
     )

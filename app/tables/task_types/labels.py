@@ -141,7 +141,8 @@ class Labels(TaskType):
 
     def outputs(self, predictions: Predictions) -> Floats:
         if (frame := predictions.probabilities).width:
-            columns = match_columns(self.classes, frame.columns)
+            if not (columns := match_columns(self.classes, frame.columns)):
+                raise ConflictError("A stored file is older than the classes. Upload it again.")
             lacking = [
                 pl.zeros(frame.height, eager=True).alias(name)
                 for name in self.classes
@@ -220,13 +221,10 @@ class Ordinal(Labels):
         return predictions.scored.to_series().cast(pl.Float64).to_numpy()
 
     def paired(self, truth: Floats, predictions: Floats) -> tuple[Floats, Floats]:
-        """Put neighbouring classes one step apart. A known class counts even with no row."""
-        known = np.array(self.known_classes, dtype=np.float64)
-        lowest, highest = min(truth.min(), predictions.min()), max(truth.max(), predictions.max())
-        if np.count_nonzero((lowest <= known) & (known <= highest)) > highest - lowest:
-            return truth - lowest, predictions - lowest  # Every number in between is a class.
-        is_known = np.isin(truth, known).all() and np.isin(predictions, known).all()
-        scale = known if is_known else np.unique(np.r_[known, truth, predictions])
+        """Put the grades that occur one step apart, as scikit-learn and Kaggle do."""
+        scale = np.union1d(pl.Series(truth).unique(), pl.Series(predictions).unique())
+        if np.ptp(scale) == len(scale) - 1:
+            return truth, predictions
         truth, predictions = (
             np.searchsorted(scale, each).astype(np.float64) for each in (truth, predictions)
         )

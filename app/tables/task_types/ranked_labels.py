@@ -6,7 +6,7 @@ import polars as pl
 from app.errors import Fault, quote_some, refuse
 from app.methods.arrays import Floats
 from app.tables.grid import Grid
-from app.tables.labels import MAX_CLASSES, canonical, match_labels, sort_classes
+from app.tables.labels import MAX_CLASSES, canonical, match_labels, sort_classes, word_spellings
 from app.tables.predictions import Predictions
 from app.tables.roles import Roles
 from app.tables.stored import StoredTable, TargetInfo
@@ -64,7 +64,10 @@ class RankedLabels(Labels):
         return Target(
             cells,
             TargetInfo(
-                column=column, classes=sort_classes(class_of.values()), several_labels=several
+                column=column,
+                classes=sort_classes(class_of.values()),
+                several_labels=several,
+                spellings=word_spellings(pl.Series(labels, dtype=pl.String)),
             ),
         )
 
@@ -88,7 +91,11 @@ class RankedLabels(Labels):
         return f"{{value}} is not a list of labels{among}, with spaces between."
 
     def spelt(self, column: pl.Series) -> pl.Series:
-        return column
+        if not self.spellings or column.dtype != pl.String:
+            return column
+        return _respelt(
+            column, {label: label for label in _distinct(column)} | dict(self.spellings)
+        )
 
     @staticmethod
     def _matrix(cells: pl.Series, classes: list[str]) -> Floats:

@@ -7,6 +7,7 @@ import polars as pl
 
 from app.core.backend import Scope
 from app.db.models import Job
+from app.errors import ConflictError
 from app.jobs.handler import Handler, Work
 from app.ledger.files import load_predictions
 from app.ledger.new_files import NewFile, keep_files
@@ -15,6 +16,7 @@ from app.methods.arrays import Floats, Progress, named
 from app.methods.ensembling.files import Members, combine, decide, weighted
 from app.methods.ensembling.quiz import quiz_weights
 from app.methods.scoring.display import score_interval
+from app.methods.scoring.metric import Metric
 from app.methods.validation.rows import Rows
 from app.tables.predictions import Predictions
 from app.training.schemas.ensembles import ENSEMBLE, EnsembleInputs, EnsembleRequest, EnsembleResult
@@ -35,6 +37,12 @@ def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleRe
     ids = [file.id for file in inputs.files]
     files = list(load_predictions(catalog, inputs.files, probabilities=True))
     held_out = Predictions.load([catalog.folder.fetch(digest) for digest in inputs.out_of_fold])
+    _require_todays_form(work, files)
+    if not _takes_labels(work.options, catalog.roles.metric) and any(
+        file.has_probabilities and not own.has_probabilities
+        for file, own in zip(files, held_out, strict=False)
+    ):
+        held_out = []  # Their labels say nothing of how well the mean probability would do.
     targets = []
     for at in range(count):
         own_files, own_held_out = (
@@ -64,6 +72,20 @@ def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleRe
         cv_rows=file.draft.cv_rows,
         member_cv_scores=own_scores,
     )
+
+
+def _takes_labels(request: EnsembleRequest, metric: Metric) -> bool:
+    """Whether the method may fall back on its members' bare labels."""
+    return request.method in ("greedy", "stack") or request.is_hard_vote(metric)
+
+
+def _require_todays_form(work: EnsembleWork, files: list[Predictions]) -> None:
+    """Under `custom`, a sample that comes later can show that predictions are labels."""
+    for member, file in zip(work.inputs.files, files, strict=True):
+        if (file.columns.dtypes[0] == pl.String) != work.catalog.task_type.holds_text:
+            raise ConflictError(
+                f"Submission {member.id} is not in the form of today's sample. Upload it again."
+            )
 
 
 def _combine(

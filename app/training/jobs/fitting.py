@@ -11,11 +11,13 @@ import polars as pl
 
 from app.competitions.rows import checked_folds, labelled_rows
 from app.jobs.handler import Work
-from app.methods.arrays import Progress, named
+from app.methods.arrays import Floats, Progress, named
 from app.methods.effort import steps
+from app.methods.probing.class_shares import adjust
 from app.methods.recipes.pipeline import Pipeline, ValidatedPipeline, validate_pipeline
 from app.methods.recipes.recipe import Recipe
 from app.methods.validation.cross import Adjusted, Fit
+from app.methods.validation.deciding import fit_rule
 from app.methods.validation.rows import Rows
 from app.storage import StagedFile, stage
 from app.tables.predictions import Predictions
@@ -70,18 +72,25 @@ class Trainer:
             validated = validate_pipeline(recipe, rows, folds, validating)
             pipeline = validated.finish(fitting)
             if task_type.classes:
-                pipeline = replace(
-                    pipeline, fit=self._with_shares(pipeline.fit, rows, task_type.classes)
-                )
+                pipeline = self._with_shares(pipeline, validated.outputs, rows, task_type.classes)
             trained.append(TrainedTarget(validated, pipeline))
         return trained
 
-    def _with_shares(self, fit: Fit, rows: Rows, classes: list[str]) -> Fit:
-        shares = rows.task.baseline(rows.targets) if fit.class_shares is None else fit.class_shares
+    def _with_shares(
+        self, pipeline: Pipeline, out_of_fold: Floats, rows: Rows, classes: list[str]
+    ) -> Pipeline:
+        """Move a model to the class shares that were asked for, and report its shares."""
+        fit, rule, seen = pipeline.fit, pipeline.rule, rows.task.baseline(rows.targets)
+        shares = seen if fit.class_shares is None else fit.class_shares
         if isinstance(wanted := self.work.options.class_shares, dict):
             source, shares = shares, np.array([wanted[name] for name in classes])
             fit = replace(fit, predictor=Adjusted(fit.predictor, source, shares))
-        return replace(fit, details=fit.details | {"class_shares": named(classes, shares)})
+            # The rule must suit the moved probabilities, among rows that have the new shares.
+            weights = (shares / seen)[rows.targets.astype(np.intp)]
+            weights *= 1 if rows.weights is None else rows.weights
+            rule = fit_rule(adjust(out_of_fold, shares, source), replace(rows, weights=weights))
+        details = {"class_shares": named(classes, shares), "decision_rule": rule.report()}
+        return Pipeline(replace(fit, details=fit.details | details), rule)
 
     def predict(self, pipelines: list[Pipeline], table: StoredTable) -> tuple[Predictions, int]:
         """Predict a table's rows, and count those that have no events."""

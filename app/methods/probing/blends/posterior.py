@@ -27,30 +27,30 @@ class PosteriorBlend(BlendMethod):
     method: Literal["posterior"]
 
     def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit:
-        problem, dataset = knowledge.problem, knowledge.dataset
+        data, dataset = knowledge.data, knowledge.dataset
         if self.train_weight == 1:
             knowledge = replace(knowledge, scored=[], files=Files.of([]))
         posterior = fit_posterior(
-            problem, knowledge.scores, train_weight=self.train_weight, progress=progress
+            data, knowledge.scores, train_weight=self.train_weight, progress=progress
         )
         marginals, mean = posterior.propagation.marginals, posterior.gaussian.mean
         # The marginals are a sweep behind the mean that the file uses.
         lag = mean[:-1] - marginals.mean
         columns = {
-            "coefficient": problem.scale * mean[:-1],
-            "low": problem.scale * (marginals.quantile(0.05) + lag),
-            "high": problem.scale * (marginals.quantile(0.95) + lag),
+            "coefficient": data.scale * mean[:-1],
+            "low": data.scale * (marginals.quantile(0.05) + lag),
+            "high": data.scale * (marginals.quantile(0.95) + lag),
             "probability": marginals.beyond(_MATTERS),
         }
-        if not problem.is_regression:
-            columns["train_auc"] = column_aucs(dataset.targets, problem.train[:, :-1])
+        if not data.is_regression:
+            columns["train_auc"] = column_aucs(dataset.targets, data.train[:, :-1])
         # Features that never vary are not in the design, and are shown with zeros.
         position = {name: index for index, name in enumerate(dataset.design.names)}
         names = list(dict.fromkeys([*dataset.names, *position]))
         rows = [position.get(name, -1) for name in names]
-        rows_used = len(problem.train) + problem.public_rows * bool(knowledge.scored)
+        rows_used = len(data.train) + data.public_rows * bool(knowledge.scored)
         predictions = posterior.predictions()
-        can_forecast = self.train_weight is None and problem.public_rows
+        can_forecast = self.train_weight is None and data.public_rows
         return BlendFit(
             names=names,
             columns={
@@ -58,11 +58,11 @@ class PosteriorBlend(BlendMethod):
                 for key, values in columns.items()
             },
             predictions=predictions,
-            train_weight=len(problem.train) / rows_used
+            train_weight=len(data.train) / rows_used
             if self.train_weight is None
             else self.train_weight,
             details={
-                "intercept": problem.centre + problem.scale * mean[-1],
+                "intercept": data.centre + data.scale * mean[-1],
                 "active_features": float(columns["probability"].sum()),
             },
             contradictions=posterior.contradictions(),
