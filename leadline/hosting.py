@@ -26,10 +26,20 @@ class Hosting(Routes):
         self._call("DELETE", "")
 
     def upload_table(
-        self, name: TableName, table: Table, *, confirm: bool = False, **reading: Unpack[Reading]
+        self,
+        name: TableName,
+        table: Table,
+        *,
+        confirm: bool = False,
+        skip_unlabelled: bool = False,
+        **reading: Unpack[Reading],
     ) -> types.TableRead:
-        """A table that seems to give the solution away to teams needs `confirm`."""
-        options = {"confirm": confirm or None} | as_query(reading)
+        """A table that seems to give the solution away to teams needs `confirm`.
+
+        `skip_unlabelled` leaves out the training rows that have no target, rather than refuse them.
+        """
+        flags = {"confirm": confirm or None, "skip_unlabelled": skip_unlabelled or None}
+        options = flags | as_query(reading)
         return self._call("PUT", f"tables/{name}", file=table, **options)
 
     def tables(self) -> Iterator[types.TableRead]:

@@ -337,6 +337,7 @@ class TableRead(TypedDict):
     name: str
     version: int
     rows: int
+    skipped_rows: int
     columns: int
     types: dict[str, Literal["number", "date", "text", "empty"]]
     classes: list[str] | None

@@ -1,11 +1,13 @@
 """Telling which columns are the id and the target, from the first rows of a competition's files."""
 
+import re
 from collections.abc import Iterable, Mapping
+from itertools import permutations
 from typing import Any
 
 from app.errors import InvalidInputError, quote_some
 from app.tables.keys import is_named_like_an_id
-from app.tables.labels import kind_of, match_columns
+from app.tables.labels import canonical, is_gap, kind_of, match_columns
 from app.tables.names import Names, fold
 from app.tables.preview import Preview
 
@@ -36,6 +38,8 @@ def guess_roles(
             targets = ["target"] if has_class_columns and len(predicted) > 1 else predicted
         elif "sample_submission" in tables:
             targets = _targets({name: labelled[name] for name in lacking}, predicted)
+            if has_class_columns and _is_one_hot([labelled[name] for name in targets]):
+                targets = ["target"]
         else:
             targets = _only_one(_among(lacking, predicted) or lacking)
     return {"id_column": _as_rule(ids), "target": _as_rule(targets) or "target"}
@@ -67,6 +71,10 @@ def _other_than(names: Iterable[str], others: Iterable[str]) -> list[str]:
     return [name for name in names if not known.find(name)]
 
 
+def _is_filled(cells: list[str]) -> bool:
+    return any(cell and not is_gap(cell) for cell in cells)
+
+
 def _could_be_ids(cells: list[str]) -> bool:
     return len(set(cells)) == len(cells) and "fraction" not in map(kind_of, cells)
 
@@ -77,12 +85,14 @@ def _ids(tables: Mapping[str, Preview], keyed: Preview, targets: list[str]) -> l
     shared = _among(_other_than(keyed, targets), test)
     if len(shared) == len(keyed):
         shared = shared[:-1]  # The test table has a column for the target, yet to be filled in.
-    if shared := [name for name in shared if any(test[Names(test).find(name) or name])]:
+    if shared := [name for name in shared if _is_filled(test[Names(test).find(name) or name])]:
         return [Names(test).find(name) or name for name in shared]
     if len(keyed) == 1:
         return []
     unique = [name for name, cells in test.items() if _could_be_ids(cells)]
     in_sample = next(iter(keyed.values()), None)
+    if in_sample and _is_composed(in_sample[0], [cells[0] for cells in test.values() if cells]):
+        return []
     found = (
         [name for name in unique if test[name] == in_sample]
         or [name for name in test if fold(name) == "id"]
@@ -93,6 +103,15 @@ def _ids(tables: Mapping[str, Preview], keyed: Preview, targets: list[str]) -> l
         ]
     )
     return found[:1] or (list(test) if len(test) == 1 and not keyed else [])
+
+
+def _is_composed(sample_id: str, row: list[str]) -> bool:
+    """Whether an id joins two of the row's cells, as `uniqueid_1 x Kenya` does."""
+    pieces = {cell for cell in row if cell and cell in sample_id}
+    return sample_id not in row and any(
+        re.fullmatch(f"{re.escape(first)}[_\\W].*(?<=[_\\W]){re.escape(last)}", sample_id)
+        for first, last in permutations(pieces, 2)
+    )
 
 
 def _predicted(keyed: Preview, ids: list[str], labelled: Preview) -> list[str]:
@@ -110,7 +129,7 @@ def _lacking(labelled: Preview, test: Preview, predicted: list[str]) -> list[str
     """Find the columns whose values the test table does not have."""
     features = _other_than(test, predicted)
     return _other_than(labelled, features) or _among(
-        labelled, [name for name in features if not any(test[name])]
+        labelled, [name for name in features if not _is_filled(test[name])]
     )
 
 
@@ -128,9 +147,18 @@ def _targets(lacking: Preview, predicted: list[str]) -> list[str]:
     return _only_one(prefixes or holding_classes or list(lacking))
 
 
+def _is_one_hot(columns: list[list[str]]) -> bool:
+    """Whether the columns are the classes of one target, with a single 1 in each row."""
+    rows = (sorted(map(canonical, row)) for row in zip(*columns, strict=False))
+    return len(columns) > 2 and all(row == ["0"] * (len(row) - 1) + ["1"] for row in rows)
+
+
 def _only_one(candidates: list[str]) -> list[str]:
     found = _among(candidates, ["target"]) or candidates
     if len(found) != 1:
-        hint = f" It may be one of {quote_some(found)}." if found else ""
-        raise InvalidInputError(f"The headers leave a column open. Give --target.{hint}")
+        hint = " If it is in another file, name that with --table train_labels=FILE."
+        hint = f" It may be one of {quote_some(found)}." if found else hint
+        raise InvalidInputError(
+            f"The files do not show which column to predict. Give --target.{hint}"
+        )
     return found

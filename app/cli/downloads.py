@@ -15,21 +15,21 @@ from leadline.hosting import TableName
 
 _LABELS = "(labels?|targets?|outcomes?|y)"
 _FEATURES = "(data|set|dataset|features|values|x)*"
-_SUBMISSION = "(submissions?|submit|sub|entry)"
+_SUBMISSION = "(submissions?|submit|sub|entry|solution)"
 _SAMPLE = "(sample|example|format|template|gender)"
-# In the order of upload, since `train` takes its targets from `train_labels`. Each has the
-# letters of its usual names, and then those that it must have among others, as in `train_v2`.
+# They are in the order of upload, since `train` may need the two before it for its targets. Each
+# has a pattern for the letters of its usual names, and one for names like `train_v2`.
 _NAMES: dict[TableName, tuple[str, str | None]] = {
-    "train_labels": (
-        f"(train(ing)?(set)?)?{_LABELS}|{_LABELS}train",
-        ".*train.*(label|target|outcome).*",
-    ),
-    "train": (f"x?train(ing)?{_FEATURES}", ".*train.*"),
-    "test": (f"x?test(ing)?{_FEATURES}", ".*test.*"),
     "sample_submission": (
         f"{_SAMPLE}{_SUBMISSION}|{_SUBMISSION}{_SAMPLE}",
         ".*(submission|samplesolution|benchmark).*",
     ),
+    "train_labels": (
+        f"(train(ing)?(set)?)?{_LABELS}|{_LABELS}train",
+        "(?=.*train).*(label|target|outcome).*",
+    ),
+    "train": (f"x?train(ing)?{_FEATURES}", ".*train.*"),
+    "test": (f"x?test(ing)?{_FEATURES}|unlabell?ed", ".*test.*"),
     "events": ("events?|bids", None),
     "solution": ("solution", None),
 }

@@ -30,6 +30,11 @@ def set_up(client: Client, found: Download, rules: dict[str, Any], reading: Any)
     if others := passed_over[_FILES_TO_NAME:]:
         say(f"Passing over {len(others):,} more files")
 
+    if not tables.keys() & {"train", "solution"}:
+        say(
+            "No file is named like train.csv. To train models, add it with `leadline upload train`."
+        )
+
     slug = re.sub(r"[^A-Za-z0-9._-]+", "-", found.name).strip("._-")
     rules = {"slug": slug} | rules
     competition = client.create_competition(**rules)
@@ -37,10 +42,14 @@ def set_up(client: Client, found: Download, rules: dict[str, Any], reading: Any)
         for table, path in tables.items():
             say(f"Uploading {path.name} as {table}")
             try:
-                competition.upload_table(table, path, **reading)
-            except ApiError:
+                stored = competition.upload_table(table, path, skip_unlabelled=True, **reading)
+            except ApiError as error:
                 say(f"{path.name} was refused, so the competition was not made.")
+                if "`positive_class`" in str(error):
+                    say("Name the positive class with --positive-class.")
                 raise
+            if skipped := stored["skipped_rows"]:
+                say(f"Left out {skipped:,} rows with no target that the metric can take.")
     except BaseException:
         competition.delete()
         raise

@@ -19,6 +19,7 @@ from app.storage import Folder
 from app.tables.column_types import settle
 from app.tables.formats import SubmissionFormat, submission_format
 from app.tables.ids import IdIndex
+from app.tables.keys import composed_rows, row_numbers
 from app.tables.names import pair_names
 from app.tables.roles import Roles
 from app.tables.source import ColumnType
@@ -28,6 +29,8 @@ from app.tables.task_types import TaskType
 
 FEATURE_TABLES = ("train", "test", "events")
 _CACHED_TABLES = 8
+_COLUMNS_OF_AN_ID = 20
+"""An id may be made of some of a table's first so many columns."""
 _INFOS: LRUCache[object, TableInfo] = LRUCache(64)
 
 
@@ -140,7 +143,7 @@ class Catalog:
         """The sample's ids in the test table's order, where that has no ids of its own."""
         sample = self.tables.get("sample_submission")
         return (
-            _row_names(sample)
+            _row_names(sample, self.table("test"))
             if sample and sample.info.numbers_rows and sample.info.id_column
             else None
         )
@@ -242,7 +245,15 @@ def id_index(table: StoredTable) -> IdIndex:
 @lru_cache(maxsize=_CACHED_TABLES)
 def _test_rows(sample: StoredTable, test: StoredTable) -> np.typing.NDArray[np.int64] | None:
     """Find each sample row's test row, or give None if the order is the same, as is usual."""
-    rows = id_index(test).locate(id_index(sample).ids)
+    rows = None
+    if sample.info.numbers_rows and sample.info.id_column:
+        columns: dict[str, ColumnType] = dict.fromkeys(
+            test.info.other_columns[:_COLUMNS_OF_AN_ID], "text"
+        )
+        if row_numbers(ids := sample.text(sample.info.id_column)) is None:
+            rows = composed_rows(ids, test.frame(columns))
+    if rows is None:
+        rows = id_index(test).locate(id_index(sample).ids)
     return None if (np.diff(rows) == 1).all() else rows
 
 
@@ -252,6 +263,7 @@ def _written_ids(table: StoredTable, names: tuple[str, ...]) -> list[pl.Series]:
 
 
 @lru_cache(maxsize=_CACHED_TABLES)
-def _row_names(sample: StoredTable) -> IdIndex:
+def _row_names(sample: StoredTable, test: StoredTable) -> IdIndex:
     (names,) = sample.written_ids(["id"])
-    return IdIndex(names.gather(sample.ids().cast(pl.Int64).arg_sort()), "sample submission")
+    rows = _test_rows(sample, test)
+    return IdIndex(names if rows is None else names.gather(np.argsort(rows)), "sample submission")

@@ -128,7 +128,8 @@ def checked_folds(
                 " nothing can be learnt."
             )
         if (
-            own.task.classes == 2
+            len(targets) == 1  # Of many targets, one that is too rare must not stop the rest.
+            and own.task.classes == 2
             and (sizes := np.bincount(own.targets.astype(np.intp))).min() < count
         ):
             raise InvalidInputError(

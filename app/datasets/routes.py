@@ -1,4 +1,6 @@
-from fastapi import Request
+from typing import Annotated
+
+from fastapi import Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
@@ -26,6 +28,10 @@ async def upload_table(
     access: AdminAccess,
     options: Options,
     confirm: Confirm = False,
+    skip_unlabelled: Annotated[
+        bool,
+        Query(description="Leaves out `train`'s rows whose target is empty, or zero under MAPE."),
+    ] = False,
 ) -> TableRead:
     """Admin only. CSV, Parquet or xlsx, plain or packed. A second upload makes a new version.
 
@@ -33,7 +39,9 @@ async def upload_table(
     """
 
     def store(upload: Upload) -> TableRead:
-        parsed = tables.parse(access, name, upload, confirmed=confirm)
+        parsed = tables.parse(
+            access, name, upload, confirmed=confirm, skip_unlabelled=skip_unlabelled
+        )
         with access.write() as scope:
             stored = tables.store(scope, parsed)
         with access.read() as scope:

@@ -12,6 +12,7 @@ class TableRead(ResponseModel):
             "name": "train",
             "version": 1,
             "rows": 250,
+            "skipped_rows": 0,
             "columns": 4,
             "types": {"age": "number", "city": "text"},
             "classes": ["0", "1"],
@@ -23,6 +24,7 @@ class TableRead(ResponseModel):
     name: str
     version: int
     rows: int
+    skipped_rows: int = Field(description="Those left out by `skip_unlabelled`.")
     columns: int = Field(description="How many, with the id and the target.")
     types: dict[str, Literal["number", "date", "text", "empty"]] = Field(
         description="Each feature's type, as settled across the tables that hold it."

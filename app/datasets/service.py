@@ -42,7 +42,9 @@ class CheckedTable:
     confirmed: bool
 
 
-def parse(access: Access, name: TableName, upload: Upload, *, confirmed: bool) -> CheckedTable:
+def parse(
+    access: Access, name: TableName, upload: Upload, *, confirmed: bool, skip_unlabelled: bool
+) -> CheckedTable:
     """Do all the slow work of an upload, before the write lock is taken."""
     with access.read() as scope:
         require_replaceable(scope, name)
@@ -52,7 +54,7 @@ def parse(access: Access, name: TableName, upload: Upload, *, confirmed: bool) -
         suitability.require(catalog, suitability.HOSTING)
     source = upload.source(table_limits(access.backend.settings))
     split = DefaultSplit(solution, competition.public_fraction, competition.seed)
-    parsed = _parse(name, source, catalog, split)
+    parsed = _parse(name, source, catalog, split, skip_unlabelled=skip_unlabelled)
     _check(name, parsed, catalog, solution, confirmed=confirmed)
     scorer = Scorer()
     if name == "solution":
@@ -73,7 +75,9 @@ def _table_alone(source: Source, info: TableInfo) -> Path | None:
     return table_alone(source, [*info.id_columns, *(each.column for each in info.targets)])
 
 
-def _parse(name: TableName, source: Source, catalog: Catalog, split: DefaultSplit) -> ParsedTable:
+def _parse(
+    name: TableName, source: Source, catalog: Catalog, split: DefaultSplit, *, skip_unlabelled: bool
+) -> ParsedTable:
     out, roles = (
         source.scratch_file(),
         replace(catalog.roles, other_classes=_other_classes(name, catalog)),
@@ -81,7 +85,10 @@ def _parse(name: TableName, source: Source, catalog: Catalog, split: DefaultSpli
     if name == "solution":
         return parse_solution(source, roles, split, out)
     others = catalog.infos(other for other in FEATURE_TABLES if other != name)
-    return parse_data_table(name, source, roles, others, out, catalog.tables.get("train_labels"))
+    labels = catalog.tables.get("train_labels")
+    return parse_data_table(
+        name, source, roles, others, out, labels, skip_unlabelled=skip_unlabelled
+    )
 
 
 def _other_classes(name: TableName, catalog: Catalog) -> tuple[str, ...]:
@@ -191,6 +198,7 @@ def view(scope: Scope, row: Table) -> TableRead:
         name=row.name,
         version=row.version,
         rows=info.rows,
+        skipped_rows=info.skipped_rows,
         columns=len(info.types),
         types=load_catalog(scope).types(row.name) if row.name in FEATURE_TABLES else {},
         classes=target.classes if target else None,

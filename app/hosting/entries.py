@@ -51,7 +51,7 @@ def _read(access: Access, upload: Upload) -> tuple[Catalog, SubmissionFile]:
 
 
 def validate(access: Access, upload: Upload) -> FileCheck:
-    _, file = _read(access, upload)
+    catalog, file = _read(access, upload)
     digest = file.predictions.without_probabilities().digest()
     with access.read() as scope:
         earlier = submissions.first_with_digests(scope, [digest]).get(digest)
@@ -59,6 +59,13 @@ def validate(access: Access, upload: Upload) -> FileCheck:
     if file.ignored:
         ignored = quote_some(file.ignored)
         warnings.append(f"Leadline ignores the columns {ignored}; an outside site may refuse them.")
+    task_types = catalog.task_types
+    for task_type, own in zip(task_types, file.predictions.split(len(task_types)), strict=True):
+        if task_type.has_unknown_labels(own):
+            warnings.append(
+                "Some labels are likely to be scored as wrong, since they are not among the known"
+                f" classes: {quote_some(task_type.known_classes)}."
+            )
     return FileCheck(rows=file.predictions.columns.height, duplicate_of=earlier, warnings=warnings)
 
 

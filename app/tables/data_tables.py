@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from app.tables.reader import read_rows
 from app.tables.roles import Roles
 from app.tables.source import ColumnType, Source
 from app.tables.stored import ParsedTable, StoredTable, TableInfo, TableName, TargetInfo
+from app.tables.targets import labelled_rows_of, one_hot_labels
 from app.tables.task_types import TASK_TYPES
 
 _EXAMPLES = 8
@@ -33,6 +35,8 @@ def parse_data_table(
     others: Sequence[TableInfo],
     out: Path,
     labels: StoredTable | None = None,
+    *,
+    skip_unlabelled: bool = False,
 ) -> ParsedTable:
     """Write the parsed table to `out`.
 
@@ -41,6 +45,9 @@ def parse_data_table(
     """
     is_labelled = name in ("train", "train_labels")
     grid = read_rows(source, *_expected_names(name, roles, others, labels))
+    rows_in_file = grid.height
+    if name == "train" and skip_unlabelled and (found := pair_names(roles.targets, grid.columns)):
+        grid = labelled_rows_of(grid, list(found.values()), roles)
     if name == "sample_submission" and (renamed := _renamed_id(grid, roles)):
         id_columns = [renamed]
     else:
@@ -55,6 +62,10 @@ def parse_data_table(
     joins_labels = bool(name == "train" and labels and not grid.names.find(*roles.targets))
     if labels and joins_labels:
         grid = _with_labels(grid, keyed.series(keyed.text(id_name)) if id_name else None, labels)
+    if class_columns := _class_columns(grid, roles) if is_labelled else []:
+        one_hot = one_hot_labels(grid, class_columns, roles)[0]
+        positions = {each: at for each, at in grid.positions.items() if each not in class_columns}
+        grid = replace(grid, positions=positions).with_column(roles.targets[0], pl.lit(one_hot))
     if is_labelled:
         for column in _target_columns(grid, roles):
             target = TASK_TYPES[roles.metric.task_type].read_target(grid, column, roles)
@@ -85,6 +96,7 @@ def parse_data_table(
         targets=targets,
         weight_column=weight_column or None,
         joins_labels=joins_labels,
+        skipped_rows=rows_in_file - grid.height,
         unnamed_columns=_unnamed_columns(grid),
     )
     return ParsedTable(StoredTable(out, info), keyed, id_name)
@@ -95,7 +107,7 @@ def _expected_names(
 ) -> list[str]:
     """Names of which the header must have one. With none, any header will do."""
     if name == "train_labels" or (name == "train" and not labels):
-        return [*roles.targets, *roles.id_columns]
+        return [*roles.targets, *roles.id_columns, *roles.other_classes[:1]]
     if name == "events":
         return []
     if len(roles.id_columns) == 1 and name == "sample_submission":
@@ -119,6 +131,14 @@ def _renamed_id(sample: Grid, roles: Roles) -> str | None:
     if len(roles.id_columns) != 1 or sample.names.find(*roles.id_columns):
         return None
     return numbering_column(sample, roles.targets)
+
+
+def _class_columns(grid: Grid, roles: Roles) -> list[str]:
+    """Find a column for each of the sample's classes, where there is none for the target."""
+    if roles.metric.task_type != "probabilities" or grid.names.find(*roles.targets):
+        return []
+    found = pair_names(roles.other_classes, grid.columns)
+    return list(found.values()) if len(found) == len(roles.other_classes) else []
 
 
 def _target_columns(grid: Grid, roles: Roles) -> list[str]:

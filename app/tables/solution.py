@@ -6,18 +6,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from app.errors import Fault, InvalidInputError, quote, refuse
+from app.errors import Fault, InvalidInputError, refuse
 from app.tables.frames import sink_parquet, text_key, value_key
 from app.tables.grid import Grid
 from app.tables.ids import UNKNOWN, IdIndex, check_ids, loosened
 from app.tables.keys import numbering_column, row_numbers, with_id, with_row_numbers
-from app.tables.labels import canonical, match_columns, sort_classes
+from app.tables.labels import match_columns, sort_classes
 from app.tables.names import Names
-from app.tables.numbers import read_finite, read_weights
+from app.tables.numbers import read_weights
 from app.tables.reader import read_rows
 from app.tables.roles import Roles
 from app.tables.source import ColumnType, Source
 from app.tables.stored import ParsedTable, StoredTable, TableInfo
+from app.tables.targets import one_hot_labels
 from app.tables.task_types import TASK_TYPES
 from app.tables.task_types.base import Target
 
@@ -175,17 +176,8 @@ def _read_targets(grid: Grid, columns: list[str], roles: Roles, needed: pl.Serie
 
 
 def _read_one_hot(grid: Grid, columns: list[str], roles: Roles, needed: pl.Series) -> Target:
-    indicators, faults = read_finite(grid, columns, needed=needed)
-    matrix, target = pl.DataFrame(indicators).to_numpy(), roles.targets[0]
-    one_hot = np.isin(matrix, (0, 1)).all(axis=1) & (matrix.sum(axis=1) == 1)
-    message = f"With no {quote(target)} column, a row needs 1 for its class and 0 for the rest."
-    if faults := faults or grid.faults_at(~pl.Series(one_hot) & needed, columns[0], message):
-        raise refuse(*faults)
-    class_of = {
-        column: name for name, column in match_columns(roles.other_classes, columns).items()
-    }
-    names = pl.Series(class_of.get(column) or canonical(column) for column in columns)
-    labels, classes = names.gather(matrix.argmax(axis=1)), sort_classes(names)
+    labels, classes = one_hot_labels(grid, columns, roles, needed)
+    target = roles.targets[0]
     info = TASK_TYPES["probabilities"].checked_classes(grid, target, roles, labels, classes)
     # Here the header names the classes, so they do not depend on the private rows.
     return Target(labels, info.model_copy(update={"public_classes": classes}))

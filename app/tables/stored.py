@@ -54,6 +54,8 @@ class TableInfo(BaseModel, frozen=True):
     weight_column: str | None = None
     joins_labels: bool = False
     """Whether a training table's targets came from `train_labels`."""
+    skipped_rows: int = 0
+    """The training rows that were left out for having no target."""
     numbers_rows: bool = False
     """Whether a sample's ids only number test rows that have no ids."""
     examples: dict[str, list[str]] = {}

@@ -162,3 +162,12 @@ def test_a_class_whose_name_ends_in_id_is_no_id(service):
         sample_submission=file,
     )
     assert api.content(expect(api.submit(file), 201)["id"]).decode() == file
+
+
+def test_a_printed_list_is_refused_and_another_unknown_label_is_pointed_out(service):
+    api = service.competition("map_at_k", public_fraction=1)
+    api.upload(test="id\n1\n2\n", solution="id,target\n1,F\n2,M\n")
+    for cell in ("F,M", "F, M", "['F', 'M']"):
+        assert "spaces between" in problem(api.submit({"id": [1, 2], "target": [cell] * 2}), 422)
+    checked = expect(api.post("submissions/validate", file="id,target\n1,F X\n2,M\n"))
+    assert "scored as wrong" in checked["warnings"][0]

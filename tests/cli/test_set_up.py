@@ -60,11 +60,11 @@ LAYOUTS = {
     ),
     "an id that is made of the test table's columns": (
         "mae",
-        (None, "sold"),
+        (None, "y"),
         {
-            "train.csv": table("shop,day,sold", lambda at: f"{at % 2},{at // 2},{at}", TRAIN_ROWS),
-            "test.csv": table("shop,day", lambda at: f"{at % 2},{at // 2}", TEST_ROWS),
-            "sampleSubmission.csv": table("Id,sold", lambda at: f"{at % 2}_{at // 2},0", TEST_ROWS),
+            "train.csv": table("id,x,y", lambda at: f"p{at},{at % 2},{at % 2}", TRAIN_ROWS),
+            "test.csv": table("id,x", lambda at: f"p{at},{at % 2}", TEST_ROWS),
+            "sampleSubmission.csv": table("Key,y", lambda at: f"p{at} x {at % 2},0", TEST_ROWS),
         },
     ),
     "class columns with a prefix": (
@@ -112,6 +112,29 @@ LAYOUTS = {
             "sample_submission_v2.csv.zip": zipped(**{"sample_submission_v2.csv": SAMPLE}),
         },
     ),
+    "a column for each class in train": (
+        "log_loss",
+        ("id", "target"),
+        USUAL
+        | {
+            "train.csv": table(
+                "id,x,a,b,tie",
+                lambda at: f"{at},{at % 3},{['1,0,0', '0,1,0', '0,0,1'][at % 3]}",
+                TRAIN_ROWS,
+            ),
+            "sample_submission.csv": table("id,a,b,tie", lambda at: f"{at},0.3,0.3,0.4", TEST_ROWS),
+        },
+    ),
+    "labels named before their part": (
+        "mae",
+        ("id", "y"),
+        {
+            "dengue_features_train.csv": FEATURES,
+            "dengue_labels_train.csv": LABELS,
+            "dengue_features_test.csv": TEST,
+            "submission_format.csv": SAMPLE,
+        },
+    ),
     "several targets": (
         "rmse",
         ("id", ["b", "a"]),
@@ -132,7 +155,7 @@ LAYOUTS = {
         ("id", "y"),
         USUAL
         | {
-            "test.csv": table("id,x,y", lambda at: f"{at},{at % 2},", TEST_ROWS),
+            "test.csv": table("id,x,y", lambda at: f"{at},{at % 2},NA", TEST_ROWS),
             "sample_submission.csv": table("id,Probability", lambda at: f"{at},0", TEST_ROWS),
         },
     ),
@@ -191,7 +214,7 @@ def test_a_layout_is_set_up_and_trained_in_the_samples_shape(client, downloads, 
     rules = competition.rules()
     assert (rules["id_column"], rules["target"]) == roles
     file = trained_like(competition, sample, tmp_path, 2 if isinstance(roles[0], list) else 1)
-    if roles[1] == "y":  # Odd ids are the positive class, so each row must have kept its id.
+    if roles == ("id", "y"):  # Odd ids are the positive class, so each row must have kept its id.
         is_odd, predicted = file[:, 0].cast(int) % 2 == 1, file[:, -1].cast(float)
         assert predicted.filter(is_odd).min() > predicted.filter(~is_odd).max()
 
@@ -245,3 +268,28 @@ def test_a_sample_with_other_ids_is_refused(client, downloads):
     files = USUAL | {"sample_submission.csv": table("Row,y", lambda at: f"{at},0", range(12))}
     with pytest.raises(ApiError, match="test table"):
         make(client, downloads(files), "auc")
+
+
+def test_ids_that_join_columns_find_their_rows_in_any_order(client, downloads, tmp_path):
+    files = {
+        "train.csv": table("day,shop,y", lambda at: f"{at // 2},{at % 2},{at % 2}", TRAIN_ROWS),
+        "test.csv": table("day,shop", lambda at: f"{at // 2},{at % 2}", TEST_ROWS),
+        "sample_submission.csv": table(
+            "Id,y", lambda at: f"{at % 2}_{at // 2},0", reversed(TEST_ROWS)
+        ),
+    }
+    competition, sample = make(client, downloads(files), "accuracy")
+    file = trained_like(competition, sample, tmp_path, 1)
+    assert file["y"].to_list() == file["Id"].str.head(1).to_list()
+    assert competition.validate(file.reverse())["duplicate_of"]
+
+
+def test_training_rows_without_a_usable_target_are_left_out_and_counted(client, downloads, capsys):
+    train = table(
+        "id,x,y", lambda at: f"{at},{at},{['0', '', 'NA', at + 1][min(at % 6, 3)]}", TRAIN_ROWS
+    )
+    competition, _ = make(client, downloads(USUAL | {"train.csv": train}), "rmspe")
+    assert "Left out 30 rows" in capsys.readouterr().err
+    assert competition.train("boosting", folds=2, **QUICK["boosting"])["validated_rows"] == 30
+    with pytest.raises(ApiError, match="Line 3"):
+        competition.upload_table("train", train.encode())

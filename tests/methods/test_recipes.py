@@ -1,6 +1,7 @@
 """The checks that every registered recipe must pass, and that models aim at their metric."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -130,3 +131,12 @@ def test_one_freak_row_does_not_send_a_blend_far_off():
     usual, freak = fit.predict(pl.DataFrame({"a": [1.0, 15.0], "b": 0.0, "c": 0.0}))[:, 0]
     assert usual == pytest.approx(1, abs=0.3)
     assert usual < freak < 7
+
+
+def test_a_blend_in_time_order_scores_as_its_one_good_member():
+    rows = task_rows("rmse", lambda signal, noise: 3 * np.abs(signal) + 0.1 * noise)
+    rows = replace(rows, times=np.arange(len(rows)) * 1.0)
+    recipe = TRAINING.read_options({"recipe": "auto", "budget": 8})
+    result = validate_pipeline(recipe, rows, rows.folds(3), unreported)
+    members = result.finish(unreported).fit.details["members"]
+    assert result.score < 1.05 * min(each["cv_score"] for each in members)

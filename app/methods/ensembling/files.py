@@ -126,13 +126,14 @@ def _hard_vote(members: Members, weights: Floats) -> Combined:
     if not members.are_probabilities:
         raise InvalidInputError("A hard vote needs probabilities or labels. Use `mean` or `rank`.")
 
-    def shares(each: Floats) -> Floats:
+    def voted(each: Floats) -> Floats:
         if task.judges_labels:
             # Ties go to the first member.
-            return np.minimum((vote_shares(each, weights) + 1e-9 * each[0]) / (1 + 1e-9), 1)
+            shares: Floats = (vote_shares(each, weights) + 1e-9 * each[0]) / (1 + 1e-9)
+            return shares.clip(max=1)
         return smoothed_vote(each, weights)
 
-    combined = members.mapped(shares)
+    combined = members.mapped(voted)
     return Combined(combined.test, combined.out_of_fold, weights)
 
 

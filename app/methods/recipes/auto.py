@@ -20,7 +20,7 @@ from app.methods.recipes.singles import SINGLE_RECIPES
 from app.methods.task import Task
 from app.methods.validation.cross import Fit, Validated, is_predicted
 from app.methods.validation.deciding import score_decisions
-from app.methods.validation.folds import Folds
+from app.methods.validation.folds import Folds, Split
 from app.methods.validation.rows import Rows
 
 _CLEAR_LOSS = 0.02
@@ -113,7 +113,12 @@ class Auto(Recipe, TakesEvents):
         if tether := _tether(members, tried, rows):
             members = tether.hold(members)
         blend = partial(_blend, members, rows, folds)
-        blended = cross_combine(blend, members, folds.splits())
+        # The earliest fold has no earlier out-of-fold rows, so each takes all the other folds'.
+        others = [
+            Split(np.setdiff1d(np.arange(len(rows)), split.held_out), split.held_out)
+            for split in folds.splits()
+        ]
+        blended = cross_combine(blend, members, others)
         known = is_predicted(blended)
         weights = blend(np.flatnonzero(known)).weights
         scores = [score_decisions(each.decisions, rows, np.flatnonzero(known)) for each in results]

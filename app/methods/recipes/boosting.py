@@ -19,6 +19,7 @@ from app.methods.validation.rows import Rows
 
 _MOST_ROUNDS = 2000
 _ROUNDS_UNTUNED = 50
+_FEW_FEATURES = 12
 _SMALL_TABLE_ROWS = 2000
 _LARGE_TABLE_ROWS = 30_000
 
@@ -59,8 +60,10 @@ class Boosting(Learner, TakesEvents):
         large = len(rows) > _LARGE_TABLE_ROWS
         sizes = [self.leaves] if self.leaves else [63] if large else _leaves_to_try(len(rows))
         rate = self.learning_rate or (0.1 if large else 0.05)
+        # A split among few features needs most of them to choose from.
+        share = 0.6 if rows.features.width <= _FEW_FEATURES else 0.3
         candidates = [
-            BoostingParameters(rate, size, self.rounds or _MOST_ROUNDS, 0.3) for size in sizes
+            BoostingParameters(rate, size, self.rounds or _MOST_ROUNDS, share) for size in sizes
         ]
         boost, tuning = candidates[0], list[dict[str, object]]()
         if not (self.rounds and len(sizes) == 1):

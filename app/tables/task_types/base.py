@@ -136,6 +136,10 @@ class TaskType(ABC):
     def read(self, grid: Grid, free: Sequence[str]) -> ParsedPredictions:
         """Find this target's predictions among the `free` columns, and name all their faults."""
 
+    def has_unknown_labels(self, predictions: Predictions) -> bool:
+        """Whether it predicts a label that teams have seen in no table."""
+        return False
+
     def find_column(self, grid: Grid) -> str | None:
         return grid.names.find(self.columns[0], self.target)
 

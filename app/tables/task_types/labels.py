@@ -1,5 +1,6 @@
 """The task types whose prediction is a label, made from probabilities where a file has those."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -27,6 +28,7 @@ from app.tables.stored import StoredTable, TargetInfo
 from app.tables.task_types.base import ParsedPredictions, Target, TaskType
 from app.tables.task_types.probabilities import by_class, read_class_columns, read_probability
 
+_BETWEEN_PUNCTUATION = re.compile(r"""[^\[\](),;'"\s]+""")
 _LONGEST_GUESS = 200
 """A few long cells that pack well must not take up the disk."""
 
@@ -54,7 +56,7 @@ class Labels(TaskType):
     def read(self, grid: Grid, free: Sequence[str]) -> ParsedPredictions:
         column = self.find_column(grid)
         others = [name for name in free if name != column]
-        has_class_columns = 1 < len(self.classes) == len(match_columns(self.classes, others))
+        has_class_columns = len(match_columns(self.classes, others)) > 1
         if column is None and not has_class_columns:
             return ParsedPredictions.failed([grid.missing_column(self.columns[0])])
         if column is None:
@@ -137,7 +139,20 @@ class Labels(TaskType):
         kinds, typos = set(map(kind_of, self.known_classes)), misspelt(unknown, self.known_classes)
         if known:
             kinds |= {"whole number", "word"}
-        return (label for label in unknown if kind_of(label) in kinds and label not in typos)
+        return (
+            label
+            for label in unknown
+            if kind_of(label) in kinds and label not in typos and not self._is_printed_list(label)
+        )
+
+    def _is_printed_list(self, label: str) -> bool:
+        """Whether it is only known classes in brackets, quotes or commas, as in `['a',`."""
+        pieces = _BETWEEN_PUNCTUATION.findall(label)
+        return bool(pieces) and set(pieces) == match_labels(pieces, self.known_classes).keys()
+
+    def has_unknown_labels(self, predictions: Predictions) -> bool:
+        labels = self.labels_in(predictions.scored.to_series()) if self.known_classes else []
+        return not set(labels) <= set(self.known_classes)
 
     def outputs(self, predictions: Predictions) -> Floats:
         if (frame := predictions.probabilities).width:
