@@ -14,7 +14,7 @@ serve: $(UV)
 test: $(UV)
 	$(RUN) pytest $(PARALLEL) -m "not slow"
 
-# The demo from a wheel, the five write-ups, every metric through HTTP, and the long fault runs.
+# The manual's examples, every metric through HTTP, the statistical checks and the fault runs.
 test-slow: $(UV)
 	$(RUN) pytest $(PARALLEL) -m slow
 

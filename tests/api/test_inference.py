@@ -27,6 +27,7 @@ def submit_all(api, result):
     return [expect(api.post(f"submissions/{each}/submit")) for each in result["submissions"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["planned", "feature"])
 @pytest.mark.parametrize("metric", ["auc", "log_loss", "rmse"])
 def test_probing_improves_the_default_blend_and_its_forecast_holds(service, metric, kind):

@@ -20,7 +20,7 @@ ROWS = 300
 IDS, IS_PUBLIC = np.arange(ROWS) + 1000, np.arange(ROWS) % 7 < 3
 USAGE = np.where(IS_PUBLIC, "Public", "Private")
 BOOSTING = {"recipe": "boosting", "folds": 3, **QUICK["boosting"]}
-ONE_OF_EACH_TASK_TYPE = ("gini", "brier", "f1", "quadratic_kappa", "map_at_k", "rmsle")
+IN_EVERY_RUN = ("f1", "map_at_k", "rmsle")
 
 
 def as_file(metric, predictions):
@@ -55,7 +55,7 @@ def show_pages(service, api, *others):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.slow] * (name not in ONE_OF_EACH_TASK_TYPE))
+        pytest.param(name, marks=[pytest.mark.slow] * (name not in IN_EVERY_RUN))
         for name in COMPUTED
     ],
 )
@@ -343,7 +343,8 @@ def test_labels_are_joined_by_ids_that_the_test_table_lacks(service):
     assert api.run("models", **BOOSTING)["cv_score"] < 0.1
 
 
-@pytest.mark.parametrize("name", ["log_loss", pytest.param("auc", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["log_loss", "auc"])
 def test_a_target_with_one_positive_row_does_not_stop_the_others(service, name):
     api, ids = service.competition(name, target=["common", "rare"]), np.arange(60)
     features = {"id": ids, "x": ids % 2 + np.random.default_rng(5).random(60)}

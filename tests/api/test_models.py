@@ -194,6 +194,7 @@ def test_later_test_rows_make_the_folds_follow_time(service):
     assert csv_at(api, "folds", time_column="")["fold"].null_count() == 0
 
 
+@pytest.mark.slow
 def test_test_rows_from_other_days_make_the_folds_go_by_day(service):
     random, day = np.random.default_rng(0), np.arange(600) // 6
     hours = np.timedelta64(1, "h") * (24 * day + np.arange(600) % 6)

@@ -77,6 +77,7 @@ def test_a_new_probe_measures_the_feature_and_one_stored_by_0_1_0_does_not_chang
     assert api.frame(probe)["target"].to_list() == expected.tolist()
 
 
+@pytest.mark.slow
 def test_auto_predicts_test_rows_and_new_rows_that_have_codes(service):
     api, drawn, _ = spoilt(service, "rmse")
     made = api.run("models", folds=2)

@@ -65,6 +65,7 @@ def test_two_classes_and_values(service):
     assert "a number needs" in problem(api.post("models", LINEAR | {"members": ["dbn"]}), 422)
 
 
+@pytest.mark.slow
 def test_probes_recover_shifted_shares_and_find_the_nearest_window(service):
     late = (0.1, 0.2, 0.7)
     parts = [posts(1350, telling=0.06), posts(150, late, 1, 0.06), posts(1500, late, 2, 0.06)]
@@ -104,6 +105,7 @@ def test_probes_recover_shifted_shares_and_find_the_nearest_window(service):
     assert direct == pytest.approx(probed)
 
 
+@pytest.mark.slow
 def test_the_real_stack_overflow_rows_give_five_classes(service):
     questions = pl.read_csv(real_data("stackoverflow/train-tiny.csv"), infer_schema=False)
     api = service.competition("log_loss", id_column="PostId", target="OpenStatus")

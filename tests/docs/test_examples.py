@@ -18,9 +18,7 @@ from tests.tasks import mixed_table, posts
 PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [
-    pytest.param(
-        name, marks=[pytest.mark.slow] * (name in ("write-ups.md", "models.md", "events.md"))
-    )
+    pytest.param(name, marks=[pytest.mark.slow] * (name not in ("README.md", "api.md")))
     for name, path in PAGES.items()
     if EXAMPLE.search(path.read_text())
 ]

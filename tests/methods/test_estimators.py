@@ -78,6 +78,7 @@ def test_many_aucs_at_once_count_ties_as_half(random):
     assert row_aucs(signals, used & (labels == 1), used & (labels == 0)) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sign", "ranking"), [(1, "positive"), (-1, "negative")])
 def test_linear_recipes_learn_a_shared_sign(random, sign, ranking):
     matrix = random.random((3250, 200))

@@ -120,6 +120,7 @@ def test_planned_probes_teach_more_than_as_many_single_features(metric):
     assert (METRICS[metric]().sign * np.mean(gains, axis=0) > 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", METRIC_NAMES)
 def test_intervals_cover_about_nine_times_in_ten(metric):
     scores, coefficients = [], []

@@ -41,6 +41,7 @@ def noise(random, seed, numbers, words):
     return pl.concat(columns, how="horizontal").rename({"ncolumn_0x": EVENT_COUNT})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_noise_scores_as_chance(name):
     """So many features and values that selecting or encoding outside the fold would score 0.7."""

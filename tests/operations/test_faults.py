@@ -58,6 +58,7 @@ def fill(disk):
             filler.write(bytes(1 << 12))
 
 
+@pytest.mark.slow
 def test_a_full_disk(tmp_path, small_disk):
     with running_service(tmp_path, workers=1) as service:
         api, simulation = service.simulated()
@@ -83,6 +84,7 @@ def test_a_full_disk(tmp_path, small_disk):
         assert api.blend("posterior")["coefficients"]
 
 
+@pytest.mark.slow
 @pytest.mark.embedded
 def test_deleting_makes_room_on_a_full_disk(tmp_path, small_disk):
     with running_service(tmp_path, workers=0) as service:
@@ -103,6 +105,7 @@ def test_deleting_makes_room_on_a_full_disk(tmp_path, small_disk):
                 backend_of(tmp_path).reserve.hold()
 
 
+@pytest.mark.slow
 def test_stalled_clients_are_cut_off(tmp_path):
     with running_service(tmp_path, workers=0, stall_seconds=1) as service:
         admin, file = service.competition("mae"), b"id,target\n1,1\n" + b"\n" * 100

@@ -55,6 +55,7 @@ def test_a_backup_made_while_serving_restores_whole(service, tmp_path):
         assert all(team.frame(each["id"]).height == len(ids) for each in listed)
 
 
+@pytest.mark.slow
 @pytest.mark.embedded
 def test_a_damaged_backup_is_refused(tmp_path):
     with running_service(tmp_path, workers=0) as service:
@@ -82,6 +83,7 @@ def test_a_damaged_backup_is_refused(tmp_path):
         back_up(settings, tmp_path / "second.tar")
 
 
+@pytest.mark.slow
 def test_the_clean_up_removes_only_what_nothing_needs(tmp_path):
     with running_service(tmp_path, workers=0) as service:
         api, simulation = service.simulated()
@@ -110,6 +112,7 @@ def test_the_clean_up_removes_only_what_nothing_needs(tmp_path):
         api.upload(solution=solution_of(simulation))  # It scores the deleted entry again.
 
 
+@pytest.mark.slow
 def test_logs_readiness_and_metrics(tmp_path):
     with running_service(tmp_path, workers=1, log_format="json") as service:
         api, _ = service.simulated()

@@ -5,6 +5,7 @@ import zipfile
 from uuid import uuid4
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 from app.methods.probing.simulation import simulate
@@ -136,6 +137,7 @@ def test_a_hosted_submission_with_markup_in_every_name(new_page, service):
     expect(page.get_by_label("Your token")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_job_is_watched_and_cancelled_and_plots_keep_names_as_text(new_page, service):
     api, page = service.competition(public_fraction=0.5), new_page(service.token)
     tables = simulate(SMALL, 0).tables()

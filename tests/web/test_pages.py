@@ -84,6 +84,7 @@ def test_the_pages_of_an_empty_competition(service, metric):
             assert "Back to the competitions" in refused.text
 
 
+@pytest.mark.slow
 def test_the_write_ups_plots_show_the_reports_values(service):
     api, simulation = service.simulated()
     here, scores = f"/c/{api.slug}", public_aucs(simulation)

@@ -65,6 +65,7 @@ def assert_finished_once(api, path, attempt):
     assert [each["id"] for each in api.listed()] == [job["result"]["submission"]]
 
 
+@pytest.mark.slow
 def test_a_job_whose_worker_is_killed_finishes_once(faulty):
     with held_job(faulty) as (api, path):
         child, worker = running_job(faulty)
@@ -75,6 +76,7 @@ def test_a_job_whose_worker_is_killed_finishes_once(faulty):
     eventually(lambda: len(parts(faulty, "worker")) == 2)
 
 
+@pytest.mark.slow
 def test_a_stalled_worker_cannot_disturb_the_attempt_that_replaced_its_own(faulty):
     with held_job(faulty) as (api, path):
         first, worker = running_job(faulty)
@@ -185,6 +187,7 @@ def test_queued_jobs_keep_their_inputs_and_their_turns_through_a_restart(tmp_pat
         assert order == [teams[at].team_id for at in (0, 4, 1, 5, 2, 3)]
 
 
+@pytest.mark.slow
 def test_killing_the_supervisor_leaves_no_process_behind(limited):
     """It comes last, since it ends the service."""
     with held_job(limited):
