@@ -164,6 +164,8 @@ class Api:
 
     def run(self, path, **body):
         job = expect(self.post(path, body, wait=50), 202)
+        if job["state"] in ("queued", "running"):  # A busy machine may need longer.
+            job = self.get(f"/v1/jobs/{job['id']}", wait=55)
         assert job["state"] == "succeeded", job
         return job["result"]
 

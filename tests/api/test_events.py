@@ -30,6 +30,7 @@ def features(api, events):
     return pl.read_csv(io.BytesIO(content), infer_schema_length=None), result
 
 
+@pytest.mark.slow
 def test_the_forest_finds_bots_and_gives_idle_bidders_the_base_rate(bids):
     api, log, train, test = bids
     result = api.run("models", recipe="event_forest", events=EVENTS, **QUICK)

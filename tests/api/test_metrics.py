@@ -349,6 +349,6 @@ def test_a_target_with_one_positive_row_does_not_stop_the_others(service, name):
     api, ids = service.competition(name, target=["common", "rare"]), np.arange(60)
     features = {"id": ids, "x": ids % 2 + np.random.default_rng(5).random(60)}
     api.upload(train=features | {"common": ids % 2, "rare": (ids == 7) * 1}, test=features)
-    file = api.frame(api.run("models", folds=2, repeats=1)["submission"])
+    file = api.frame(api.run("models", folds=2, budget=9)["submission"])
     assert metrics.roc_auc_score(ids % 2, file["common"]) > 0.99
     assert file["rare"].mean() < 0.2

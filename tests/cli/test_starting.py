@@ -48,6 +48,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_only_its_submission(tmp_path):
     assert not [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(folder)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "environment", "words"),
     [

@@ -181,6 +181,7 @@ def test_one_row_of_rare_values_does_not_cloud_the_rest():
     assert expected == pytest.approx(rehearsal.scores(fit.predictions())[1], abs=0.08)
 
 
+@pytest.mark.slow
 def test_calibration_finds_the_sparsity_and_the_noise():
     sparse, dense = (
         calibrate(

@@ -134,6 +134,7 @@ def test_one_freak_row_does_not_send_a_blend_far_off():
     assert usual < freak < 7
 
 
+@pytest.mark.slow
 def test_a_blend_in_time_order_scores_as_its_one_good_member():
     rows = task_rows("rmse", lambda signal, noise: 3 * np.abs(signal) + 0.1 * noise)
     rows = replace(rows, times=np.arange(len(rows)) * 1.0)

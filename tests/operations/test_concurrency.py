@@ -12,6 +12,8 @@ from tests.support import SMALL, as_csv, database_url, expect, running_service, 
 
 CLIENTS = 50
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):
@@ -59,7 +61,6 @@ def test_the_quota_holds(pair):
     assert len(team.listed()) == 7
 
 
-@pytest.mark.slow
 def test_no_probe_is_made_twice(pair):
     service, urls = pair
     api, _ = service.simulated(SMALL.model_copy(update={"features": 60}))
@@ -85,7 +86,6 @@ def test_one_idempotency_key_does_the_work_once(pair):
     assert len(api.listed("jobs")) == 1
 
 
-@pytest.mark.slow
 def test_five_hundred_who_wait_stall_nobody(tmp_path):
     async def wait_for(job):
         reader, writer = await asyncio.open_connection("127.0.0.1", httpx.URL(service.url).port)

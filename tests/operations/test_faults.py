@@ -107,7 +107,7 @@ def test_deleting_makes_room_on_a_full_disk(tmp_path, small_disk):
 
 @pytest.mark.slow
 def test_stalled_clients_are_cut_off(tmp_path):
-    with running_service(tmp_path, workers=0, stall_seconds=1) as service:
+    with running_service(tmp_path, workers=0, stall_seconds=5) as service:
         admin, file = service.competition("mae"), b"id,target\n1,1\n" + b"\n" * 100
         admin.upload(test="id\n1\n")
         team, port = admin.team("slow"), httpx.URL(service.url).port

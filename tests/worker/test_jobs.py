@@ -93,6 +93,7 @@ def test_a_stalled_worker_cannot_disturb_the_attempt_that_replaced_its_own(fault
     assert_finished_once(api, path, attempt=3)
 
 
+@pytest.mark.slow
 def test_a_job_that_always_dies_fails_after_three_attempts(faulty):
     with held_job(faulty) as (api, path):
         child = None
