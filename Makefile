@@ -2,6 +2,8 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 PARALLEL := --numprocesses 3 --dist loadfile
+# The long runs have tests with time limits, which a third process on two cores would starve.
+IN_PAIRS := --numprocesses 2 --dist loadfile
 
 .PHONY: demo serve test test-slow test-servers lint format types bench bench-quick lock
 
@@ -16,11 +18,11 @@ test: $(UV)
 
 # The manual's examples, every metric through HTTP, the statistical checks and the fault runs.
 test-slow: $(UV)
-	$(RUN) pytest $(PARALLEL) -m slow
+	$(RUN) pytest $(IN_PAIRS) -m slow
 
 # What touches a database, now on PostgreSQL, with the tests that need SeaweedFS and Compose.
 test-servers: $(UV)
-	$(RUN) pytest $(PARALLEL) --servers tests/operations tests/worker tests/api tests/db tests/web/test_pages.py
+	$(RUN) pytest $(IN_PAIRS) --servers tests/operations tests/worker tests/api tests/db tests/web/test_pages.py
 
 lint: $(UV)
 	$(RUN) ruff check

@@ -219,10 +219,12 @@ def test_an_entry_is_judged_by_when_its_last_byte_arrived(host, service):
     admin = host()
     team, content = admin.team("a"), file(1).encode()
     final = enter(team, 5)["id"]
-    deadline = datetime.now(UTC) + timedelta(seconds=2)
+    database = backend_of(service.folder).db
+    # Beside other tests, the service may need seconds just to accept the connections.
+    deadline = datetime.now(UTC) + timedelta(seconds=8)
     expect(admin.request("PATCH", "", {"deadline": deadline.isoformat()}))
     # While this holds the lock, the service is as busy as it can be.
-    with ThreadPoolExecutor() as pool, backend_of(service.folder).db.write() as session:
+    with ThreadPoolExecutor() as pool, database.write() as session:
         session.execute(select(Competition).filter_by(slug=admin.slug).with_for_update())
         finals = pool.submit(team.request, "PUT", "finals", {"submissions": [final]})
         in_time = [team.start_submission(content, len(content)) for _ in range(60)]
