@@ -245,13 +245,10 @@ def id_index(table: StoredTable) -> IdIndex:
 @lru_cache(maxsize=_CACHED_TABLES)
 def _test_rows(sample: StoredTable, test: StoredTable) -> np.typing.NDArray[np.int64] | None:
     """Find each sample row's test row, or give None if the order is the same, as is usual."""
-    rows = None
-    if sample.info.numbers_rows and sample.info.id_column:
-        columns: dict[str, ColumnType] = dict.fromkeys(
-            test.info.other_columns[:_COLUMNS_OF_AN_ID], "text"
-        )
-        if row_numbers(ids := sample.text(sample.info.id_column)) is None:
-            rows = composed_rows(ids, test.frame(columns))
+    rows, column = None, sample.info.id_column
+    if sample.info.numbers_rows and column and row_numbers(ids := sample.text(column)) is None:
+        parts = test.info.other_columns[:_COLUMNS_OF_AN_ID]
+        rows = composed_rows(ids, test.frame(dict.fromkeys(parts, "text")))
     if rows is None:
         rows = id_index(test).locate(id_index(sample).ids)
     return None if (np.diff(rows) == 1).all() else rows

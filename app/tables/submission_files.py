@@ -73,17 +73,16 @@ def _in_table_order(columns: pl.DataFrame, positions: Integers, rows: int) -> pl
         return columns
     file_rows = np.full(rows, len(positions), dtype=np.uint32)
     file_rows[positions] = np.arange(len(positions), dtype=np.uint32)
-    # Gathering is five times as fast from one chunk as from several.
-    return pl.DataFrame(
-        [
-            pl.Series(column.name, column.to_numpy().take(file_rows))
-            if is_whole and column.dtype != pl.String
-            else (column if is_whole else column.extend_constant(None, 1))
-            .rechunk()
-            .gather(file_rows)
-            for column in columns
-        ]
-    )
+
+    def ordered(column: pl.Series) -> pl.Series:
+        if not is_whole:
+            column = column.extend_constant(None, 1)
+        elif column.dtype != pl.String:
+            return pl.Series(column.name, column.to_numpy().take(file_rows))
+        # Gathering is five times as fast from one chunk as from several.
+        return column.rechunk().gather(file_rows)
+
+    return pl.DataFrame(list(map(ordered, columns)))
 
 
 def _locate(
