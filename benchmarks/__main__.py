@@ -23,10 +23,21 @@ RUNS = {
     "grants": ([], [""]),
     "events": (["--part pandas --events 760000"], ["", "--part features --events 76000000"]),
     "text": (["--part counting --part reuters --posts 14000"], [""]),
+    "real_probing": (["--only computers --only ames --draws 1"], [""]),
+    "finals": ([], [""]),
     "inference": ([], [""]),
     "forecasts": ([], [""]),
 }
-NEED_PUBLIC_DATA = {"kaggle", "own_parts", "grants", "text", "inference", "forecasts"}
+NEED_PUBLIC_DATA = {
+    "kaggle",
+    "own_parts",
+    "grants",
+    "text",
+    "real_probing",
+    "finals",
+    "inference",
+    "forecasts",
+}
 
 
 def main():

@@ -5,8 +5,8 @@ import secrets
 import numpy as np
 
 from app.methods.inference.data import Files
-from app.methods.inference.fit import fit_posterior
 from app.methods.inference.forecast import forecast
+from app.methods.probing import fitting
 from benchmarks.inference import file_of
 from benchmarks.worlds import over_seeds, real_probes
 
@@ -30,8 +30,8 @@ def run(seed: int) -> list[list[float]]:
         else knowledge.dataset.features.combine(np.ones(300))
         for options, _, _ in PUBLISHED.values()
     ]
-    found = forecast(fit_posterior(knowledge.data, knowledge.scores), Files.of(files))
-    return np.transpose([found.public.low, found.public.high, found.private.mean]).tolist()
+    found = forecast(fitting.fit(knowledge), Files.of(files))
+    return np.transpose([*found.public.ends, found.private.mean]).tolist()
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ from pydantic import TypeAdapter
 
 from app.methods.arrays import Floats
 from app.methods.inference.data import Files
-from app.methods.inference.design import Dataset
-from app.methods.inference.fit import fit_posterior
+from app.methods.inference.dataset import Dataset
 from app.methods.inference.forecast import forecast
+from app.methods.probing import fitting
 from app.methods.probing.blends.method import BlendMethod
 from app.methods.probing.knowledge import Knowledge
 from app.methods.probing.rehearsal import Rehearsal, Truth
@@ -46,30 +46,29 @@ def with_public_labels(dataset: Dataset, truth: Truth, game: Rehearsal) -> float
     train, test = dataset.numbers(dataset.names)
     targets = np.r_[dataset.targets, truth.targets[truth.public]]
     more = Dataset.of(np.r_[train, test[truth.public]], targets, test)
-    return game.scores(
-        file_of(replace(game.knowledge, dataset=more, scored=[], files=Files.of([])), "posterior")
-    )[1]
+    knowledge = replace(game.knowledge, dataset=more, scored=[], files=Files.of([]))
+    return game.scores(fitting.fit(knowledge).predictions())[1]
 
 
 def covered(game: Rehearsal, seed: int) -> list[list[bool]]:
     """Whether the public and private intervals hold, for a good, a fair and a random file."""
-    knowledge = game.knowledge
+    knowledge = game.prepared()
     posterior, features = (
-        fit_posterior(knowledge.data, knowledge.scores),
+        fitting.fit(knowledge),
         knowledge.dataset.features,
     )
     direction = features.combine(np.random.default_rng(seed).standard_normal(len(features.mean)))
     files = [
         posterior.predictions(),
         file_of(knowledge, "posterior", train_weight=1),
-        knowledge.data.file(posterior.belief, direction / direction.std()),
+        posterior.predictions(direction[None] / direction.std()),
     ]
     found, actual = (
         forecast(posterior, Files.of(files)),
         np.transpose(list(map(game.scores, files))),
     )
     return [
-        ((part.low <= scores) & (scores <= part.high)).tolist()
+        ((part.ends[0] <= scores) & (scores <= part.ends[1])).tolist()
         for part, scores in zip((found.public, found.private), actual, strict=True)
     ]
 

@@ -11,12 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from app.methods.arrays import Floats
 from app.methods.inference.data import Files
-from app.methods.inference.design import Dataset
+from app.methods.inference.dataset import Dataset
 from app.methods.probing.calibration import calibrate
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
 from app.methods.scoring.registry import METRICS
+from app.methods.task import Task
 from benchmarks.measure import DATA
 
 DECIMALS = 3
@@ -39,13 +40,17 @@ def real_probes(seed: int) -> Knowledge:
     dataset = Dataset.of(train.drop("id", "target").to_numpy(), train["target"].to_numpy(), test)
     aucs = dict(pl.read_csv(folder / "probed_aucs.csv").rows())
     scored = [Scored(aucs[f"X{name}"], DECIMALS, "truncate", name) for name in dataset.names]
-    return Knowledge(METRICS["auc"](), dataset, 1975, DECIMALS, scored, Files.of(list(test.T)))
+    return Knowledge(rules_of("auc").tasks, dataset, 1975, DECIMALS, scored, Files.of(list(test.T)))
 
 
 def all_worlds() -> dict[str, World]:
     if not (DATA / "dont_overfit_ii").exists():
         return WORLDS
     return WORLDS | {LIKE_THE_REAL_PROBES: calibrate(real_probes(0), 0, lambda _: None).world}
+
+
+def rules_of(metric: str) -> BoardRules:
+    return BoardRules([Task(METRICS[metric](), 0 if metric == "rmse" else 2)], DECIMALS, "round")
 
 
 def simulated_game(
@@ -57,7 +62,7 @@ def simulated_game(
     return (
         dataset,
         truth,
-        Rehearsal(dataset, truth, BoardRules(METRICS[metric](), DECIMALS, "round")),
+        Rehearsal(dataset, truth, rules_of(metric)),
     )
 
 
@@ -114,7 +119,7 @@ def real_game(features: Floats, labels: Floats, seed: int) -> Rehearsal:
     return Rehearsal(
         dataset,
         Truth(labels[test], public, ~public),
-        BoardRules(METRICS["auc"](), DECIMALS, "round"),
+        rules_of("auc"),
     )
 
 

@@ -25,6 +25,11 @@ class Contradiction(TypedDict):
     expected: float
 
 
+class CorrectionReport(TypedDict):
+    text: str
+    size: float
+
+
 class Coverage(TypedDict):
     kinds: list[Literal["planned", "feature", "constant", "row_sum"]]
     scored: int
@@ -191,6 +196,7 @@ class PlannedProbesResult(TypedDict):
     expected_gain: float
     gains: list[float]
     remaining_gain: float
+    worthwhile: bool
 
 
 class Point(TypedDict):
@@ -228,9 +234,15 @@ class QuotaRead(TypedDict):
     resets_at: str
 
 
+class Reference(TypedDict):
+    public: float
+    private: float
+
+
 class Rules(TypedDict):
     positive_class: NotRequired[str | None]
     public_fraction: NotRequired[float | None]
+    public_by: NotRequired[str | None]
     score_decimals: NotRequired[int]
     score_rounding: NotRequired[Literal["truncate", "round"]]
     daily_limit: NotRequired[int | None]
@@ -287,7 +299,7 @@ class Standing(TypedDict):
 class SubmissionDetail(TypedDict):
     id: int
     team: int
-    origin: Literal["probe", "upload", "blend", "model", "adjustment", "ensemble"]
+    origin: Literal["probe", "upload", "blend", "model", "adjustment", "ensemble", "baseline"]
     feature: str | None
     probe_kind: str | None
     description: str
@@ -315,7 +327,7 @@ class SubmissionDetail(TypedDict):
 class SubmissionRead(TypedDict):
     id: int
     team: int
-    origin: Literal["probe", "upload", "blend", "model", "adjustment", "ensemble"]
+    origin: Literal["probe", "upload", "blend", "model", "adjustment", "ensemble", "baseline"]
     feature: str | None
     probe_kind: str | None
     description: str
@@ -448,6 +460,7 @@ class Candidate(TypedDict):
 class CompetitionCreate(TypedDict):
     positive_class: NotRequired[str | None]
     public_fraction: NotRequired[float | None]
+    public_by: NotRequired[str | None]
     score_decimals: NotRequired[int]
     score_rounding: NotRequired[Literal["truncate", "round"]]
     daily_limit: NotRequired[int | None]
@@ -501,6 +514,7 @@ class CompetitionRead(TypedDict):
     weight_column: str | None
     positive_class: str | None
     public_fraction: float | None
+    public_by: str | None
     seed: int | None
     score_decimals: int
     score_rounding: Literal["truncate", "round"]
@@ -665,6 +679,7 @@ class RecommendationResult(TypedDict):
 class RehearsalResult(TypedDict):
     curve: list[Point]
     world: World | None
+    reference: Reference | None
 
 
 class ScoresRecorded(TypedDict):
@@ -693,6 +708,9 @@ class BlendRead(TypedDict):
     created_at: str
     warnings: list[str]
     contradictions: list[Contradiction]
+    members: dict[str, float]
+    corrections: list[CorrectionReport]
+    public_rows: Literal["random", "earliest"] | None
     train_weight: float
     features: list[FeatureReport]
     skipped: dict[str, str]

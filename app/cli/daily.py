@@ -85,7 +85,7 @@ def probe(
             return print_json(result | {"files": paths})
         warn(result.get("warnings", []))
         say(f"Wrote {len(paths)} probe(s) to {folder}")
-        if "expected_gain" in result:
+        if result.get("worthwhile"):
             say(f"They should improve the private score by about {result['expected_gain']:.2g}.")
         if (earlier := overview["probes"]["waiting"]) and not waiting:
             say(f"{earlier} earlier probe(s) still lack a score. --waiting writes them again.")
@@ -132,14 +132,43 @@ def blend(
     slug: Slug = None,
     as_json: AsJson = False,
 ) -> None:
-    """Blend the scores so far into a submission, and save it."""
+    """Blend the team's files and scores into a submission, and save it."""
     with competition_of(slug) as competition:
         report = competition.blend(**fields(extra, method=method))
         if not as_json:
             warn(report["warnings"])
+            if members := sorted(report["members"].items(), key=lambda each: -abs(each[1])):
+                say(
+                    "Submissions' weights:",
+                    ", ".join(f"{key}: {each:.2f}" for key, each in members[:8]),
+                )
+            if corrections := report["corrections"]:
+                say("The board corrected:", "; ".join(each["text"] for each in corrections))
             if forecast := report["forecast"]:
-                private = "{mean:.4f}, nine times in ten {low:.4f} to {high:.4f}"
+                private = "{mean:.5g}, nine times in ten {low:.5g} to {high:.5g}"
                 say("Forecast private score:", private.format_map(forecast["private"]))
         path = hand_over(competition, report["submission"], output, as_json=as_json)
     if as_json:
         print_json({**report, "file": path})
+
+
+@commands.command()
+def rehearse(
+    probes: Annotated[int | None, typer.Option(help="How many to spend.")] = None,
+    extra: Extra = None,
+    slug: Slug = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play the board on held-out training rows, to see what probing is worth."""
+    with competition_of(slug) as competition:
+        result = competition.rehearse(**fields(extra, probes=probes))
+    if as_json:
+        return print_json(result)
+    reference = result["reference"]
+    return print_facts(
+        {"Private score of a boosted model": reference and f"{reference['private']:.5g}"}
+        | {
+            f"Blend after {each['probes']} probes": f"{each['private']:.5g}"
+            for each in result["curve"]
+        }
+    )

@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import Progress, TaskID
 from rich.table import Table
 
+from app.cli.demo_drift import improve_a_model
 from app.cli.demo_extras import fill_dashboard
 from app.cli.local import local_service
 from app.methods.probing.simulation import Simulation, World, simulate
@@ -30,10 +31,6 @@ _PLANNED = 100
 def run_demo(seed: int, output: Path | None, *, keep: bool) -> None:
     console, world = Console(highlight=False, markup=False, soft_wrap=True), World()
     simulation = simulate(world, seed)
-    console.print(
-        f"A simulated competition: {world.train_rows} training rows, {world.test_rows:,} test rows"
-        f" and {world.features} features, of which {world.active_features} matter."
-    )
     # Leaving by an exception stops the service and removes its folder.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
@@ -41,6 +38,11 @@ def run_demo(seed: int, output: Path | None, *, keep: bool) -> None:
         local_service(Path(folder)) as service,
         Client(service.url, service.token, progress=False) as client,
     ):
+        improve_a_model(client, console, seed)
+        console.print(
+            f"One like Don't Overfit! II: {world.train_rows} training rows, {world.test_rows:,} test"
+            f" rows and {world.features} features, of which {world.active_features} matter."
+        )
         with console.status(f"Uploading it to {service.url}"):
             one_by_one, planned = (
                 _set_up(client, slug, simulation) for slug in ("feature-probes", "planned-probes")

@@ -43,6 +43,9 @@ def setup(
     public_fraction: Annotated[
         float | None, typer.Option(help="The share of test rows on the public board.")
     ] = None,
+    public_by: Annotated[
+        str | None, typer.Option(help="A test column, in whose order the public rows come first.")
+    ] = None,
     daily_limit: int | None = None,
     id_column: Annotated[
         list[str] | None, typer.Option(help="By default, as in the sample. Repeat it for a key.")
@@ -71,6 +74,7 @@ def setup(
         slug=slug,
         metric=metric,
         public_fraction=public_fraction,
+        public_by=public_by,
         daily_limit=daily_limit,
         id_column=id_column,
         target=target,

@@ -12,7 +12,8 @@ from sqlalchemy import select, tuple_
 
 from app.core.backend import Scope
 from app.db.models import Competition, Table
-from app.errors import ConflictError, quote
+from app.errors import ConflictError, InvalidInputError, quote, quote_some
+from app.methods.arrays import Floats
 from app.methods.scoring.metric import Metric
 from app.methods.scoring.registry import METRICS
 from app.storage import Folder
@@ -20,7 +21,7 @@ from app.tables.column_types import settle
 from app.tables.formats import SubmissionFormat, submission_format
 from app.tables.ids import IdIndex
 from app.tables.keys import composed_rows, row_numbers
-from app.tables.names import pair_names
+from app.tables.names import Names, pair_names
 from app.tables.roles import Roles
 from app.tables.source import ColumnType
 from app.tables.stored import StoredTable, TableInfo
@@ -54,6 +55,7 @@ class Catalog:
     solution: TableInfo | None
     """Its description, without the classes that only private rows have."""
     declared_public_fraction: float | None
+    public_by: str | None = None
 
     @property
     def hosted(self) -> bool:
@@ -66,6 +68,31 @@ class Catalog:
         # However small the share, a score comes from a row at least.
         fraction = self.declared_public_fraction
         return fraction and max(fraction * self.table("test").info.rows, 1)
+
+    def public_column(self) -> str | None:
+        """Find the test column that `public_by` names."""
+        if self.public_by is None:
+            return None
+        columns = list(self.table("test").info.types)
+        if (name := Names(columns).find(self.public_by)) is None:
+            raise InvalidInputError(
+                f"`public_by` names {quote(self.public_by)}, which is no column of `test`."
+                f" It has {quote_some(columns)}."
+            )
+        return name
+
+    def public_order(self) -> Floats | None:
+        """Rank the test rows by `public_by`. Equal values tie, and gaps come last."""
+        if (name := self.public_column()) is None:
+            return None
+        test = self.table("test")
+        cells = test.frame({name: test.info.types[name]}).to_series()
+        if (
+            cells.dtype == pl.String
+            and not (numbers := cells.cast(pl.Float64, strict=False)).null_count()
+        ):
+            cells = numbers  # Ids are kept as text.
+        return cells.rank("dense").cast(pl.Float64).fill_null(np.inf).to_numpy()
 
     @property
     def has_several_labels(self) -> bool:
@@ -234,6 +261,7 @@ def load_catalog(scope: Scope, versions: Mapping[str, int] | None = None) -> Cat
         tables=tables,
         solution=_for_teams(solution.info) if solution else None,
         declared_public_fraction=scope.competition.public_fraction,
+        public_by=scope.competition.public_by,
     )
 
 

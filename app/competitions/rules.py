@@ -1,5 +1,6 @@
 """Changing a competition's rules."""
 
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import select
@@ -38,10 +39,12 @@ def _require_changeable(scope: Scope, changes: dict[str, Any]) -> None:
         raise ConflictError(
             "`positive_class` cannot change while a table with labels is stored. Delete it first."
         )
-    if "public_fraction" in changes and catalog.hosted:
+    if {"public_fraction", "public_by"} & changes.keys() and catalog.hosted:
         raise ConflictError(
             "The solution has fixed the public rows. Replace it with one that has a Usage column."
         )
+    if "public_by" in changes and "test" in catalog.tables:
+        replace(catalog, public_by=changes["public_by"]).public_column()
     if (fixed := sorted(_BOARD_RULES & changes.keys())) and competitions.has_entries(scope):
         raise ConflictError(f"`{fixed[0]}` cannot change once the board has entries.")
 

@@ -50,6 +50,11 @@ class Rules(RequestModel):
         description="The share of test rows that the public score uses. A solution's Usage"
         " column overrides it.",
     )
+    public_by: Name | None = Field(
+        default=None,
+        description="A test column, such as a date. The public rows are then the first"
+        " `public_fraction` in its order, and not drawn at random.",
+    )
     score_decimals: int = Field(default=5, ge=0, le=15)
     score_rounding: Rounding = "truncate"
     daily_limit: int | None = Field(
@@ -109,6 +114,7 @@ class CompetitionRead(ResponseModel):
     weight_column: str | None
     positive_class: str | None
     public_fraction: float | None
+    public_by: str | None
     seed: int | None = Field(description="Shown to the admin alone.")
     score_decimals: int
     score_rounding: Rounding

@@ -6,7 +6,7 @@ from typing import Literal
 
 from app.competitions.catalog import Catalog
 from app.errors import InvalidInputError
-from app.methods.inference.data import READINGS
+from app.methods.inference.targets import READINGS
 from app.methods.probing.blends import BLEND_METHODS
 from app.methods.scoring.metric import TaskTypeName
 from app.methods.scoring.registry import METRICS
@@ -22,10 +22,10 @@ class Use:
     what: str
     """In the plural, as the subject of a refusal."""
     measures: Collection[str] = ()
-    """It reads public scores as one of these, which needs one target and unweighted rows."""
+    """It reads public scores as one of these, which needs unweighted rows."""
     task_types: Collection[TaskTypeName] = ()
-    any_classes: bool = False
-    """Whether it can read scores where there are more than two classes."""
+    two_classes: bool = False
+    """Whether it takes no more than two."""
     computes_scores: bool = False
     one_target: bool = False
     numeric_features: bool = False
@@ -34,16 +34,24 @@ class Use:
 
 
 _ANY_MEASURE = tuple(READINGS)
+_OF_A_LINE = ("auc", "log_loss", "brier", "squared_error", "relative_error", "quantile_error")
+"""Those under which any straight line in the features makes a valid file."""
+_MOST_LABELS = 20
 
 PROBES: dict[ProbeKind, Use] = {
     "planned": Use("Planned probes", _ANY_MEASURE),
-    "feature": Use("Feature probes", _ANY_MEASURE, numeric_features=True),
-    "constant": Use("Constant probes", ["log_loss"], any_classes=True),
-    "row_sum": Use("Row-sum probes", ["auc"], numeric_features=True),
+    "feature": Use(
+        "Feature probes", _OF_A_LINE, two_classes=True, one_target=True, numeric_features=True
+    ),
+    "constant": Use("Constant probes", ["log_loss"], one_target=True),
+    "row_sum": Use("Row-sum probes", ["auc"], one_target=True, numeric_features=True),
 }
 BLENDS = {
     method.name(): Use(
-        f"`{method.name()}` blends", method.measures, numeric_features=not method.uses_every_score
+        f"`{method.name()}` blends",
+        method.measures,
+        one_target=not method.uses_every_score,
+        numeric_features=not method.uses_every_score,
     )
     for method in BLEND_METHODS
 }
@@ -54,12 +62,16 @@ ENSEMBLES: dict[EnsembleMethod, Use] = {
     "vote": Use("Votes"),
     "greedy": Use("Greedy ensembles", computes_scores=True, learns_targets=True),
     "stack": Use("Stacks", computes_scores=True, learns_targets=True),
-    "quiz": Use("Quiz ensembles", ["squared_error"]),
+    "quiz": Use("Quiz ensembles", ["squared_error"], one_target=True),
 }
-FORECASTS = Use("Forecasts", _ANY_MEASURE)
-SIMULATIONS = Use("Calibrated simulations", ["auc"], numeric_features=True)
+POSTERIOR = Use("Forecasts", _ANY_MEASURE)
+FORECASTS = Use("Forecasts", computes_scores=True)
+SIMULATED_REHEARSALS = Use(
+    "Simulations", (*_OF_A_LINE, "confusion"), two_classes=True, one_target=True
+)
+SIMULATIONS = Use("Calibrated simulations", ["auc"], one_target=True, numeric_features=True)
 REHEARSALS = Use("Rehearsals", _ANY_MEASURE)
-PROBED_SHARES = Use("Class shares", ["log_loss"], any_classes=True)
+PROBED_SHARES = Use("Class shares", ["log_loss"], one_target=True)
 MOVED_SHARES = Use("`class_shares`", task_types=["probabilities", "labels"], one_target=True)
 MODELS = Use("Models", computes_scores=True, learns_targets=True)
 VALIDATION_SCORES = Use("Out-of-fold predictions", computes_scores=True)
@@ -90,12 +102,15 @@ def objection(catalog: Catalog, use: Use) -> str | None:
             if each.evidence and each.evidence.measure in use.measures
         )
         return f"{use.what} need the metric {' or '.join(suited)}, not {metric.name}."
-    if (use.measures or use.one_target) and len(roles.targets) > 1:
+    if use.one_target and len(roles.targets) > 1:
         return f"{use.what} need one target, not {len(roles.targets)}."
     if use.measures and roles.weight_column:
         return f"{use.what} need rows that all count alike, and these are weighted."
-    if use.measures and not use.any_classes and (classes := len(catalog.task_type.classes)) > 2:
+    classes = max(len(each.classes) for each in catalog.task_types) if use.measures else 0
+    if use.two_classes and classes > 2:
         return f"{use.what} need two classes, not {classes}."
+    if classes > _MOST_LABELS and metric.task_type == "labels":
+        return f"{use.what} need at most {_MOST_LABELS} classes under {metric.name}, not {classes}."
     if use.numeric_features and not (
         "test" in catalog.tables and catalog.feature_columns().train_names
     ):
@@ -118,6 +133,4 @@ def _instead(catalog: Catalog) -> str:
     kinds = suited(catalog, PROBES)
     if "planned" in kinds:
         return "Submit `planned` probes, and use the `posterior` blend."
-    if "constant" in kinds:
-        return "Submit `constant` probes to learn the class shares."
     return "Submit your own models' files; Leadline keeps and compares their scores."

@@ -1,8 +1,10 @@
 """Uploading, listing and deleting a competition's tables."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+import polars as pl
 from sqlalchemy import func, select
 
 from app.competitions import suitability
@@ -53,9 +55,12 @@ def parse(
     if name == "solution":
         suitability.require(catalog, suitability.HOSTING)
     source = upload.source(table_limits(access.backend.settings))
-    split = DefaultSplit(solution, competition.public_fraction, competition.seed)
+    in_order = partial(_ids_in_public_order, catalog) if catalog.public_by else None
+    split = DefaultSplit(solution, competition.public_fraction, competition.seed, in_order)
     parsed = _parse(name, source, catalog, split, skip_unlabelled=skip_unlabelled)
     _check(name, parsed, catalog, solution, confirmed=confirmed)
+    if name == "test":
+        catalog.with_table(name, parsed.table).public_column()
     scorer = Scorer()
     if name == "solution":
         with access.read() as scope:
@@ -67,6 +72,12 @@ def parse(
     alone = None if name == "solution" else _table_alone(source, parsed.table.info)
     files["shared"] = catalog.folder.stage(alone) if alone else files["original"]
     return CheckedTable(name, parsed, files, catalog, scorer, confirmed)
+
+
+def _ids_in_public_order(catalog: Catalog) -> pl.Series:
+    order = catalog.public_order()
+    assert order is not None
+    return catalog.table("test").ids().gather(order.argsort(kind="stable"))
 
 
 def _table_alone(source: Source, info: TableInfo) -> Path | None:

@@ -27,6 +27,8 @@ class Competition(Base):
     weight_column: Mapped[str | None]
     positive_class: Mapped[str | None]
     public_fraction: Mapped[float | None]
+    public_by: Mapped[str | None]
+    """A test column, in whose order the public rows come first."""
     seed: Mapped[int]
     """It decides which rows are public, so only the admin sees it."""
     score_decimals: Mapped[int]
@@ -170,7 +172,8 @@ class Submission(Base):
     feature: Mapped[str | None]
     """Set for a feature probe, which is that column of the test table and has no file."""
     recipe: Mapped[Json | None]
-    """How a probe was made: its `kind`, a feature's `scale`, a `constant` file's probabilities."""
+    """How a probe was made: its `kind`, a feature's `scale`, a `constant` file's probabilities, or
+    the digest of the `twin` that it copies. A baseline has its `learner`."""
     description: Mapped[str]
     digest: Mapped[str]
     probabilities: Mapped[str | None]

@@ -52,11 +52,18 @@ def truth_for_rehearsal(scope: Scope, versions: Mapping[str, int]) -> Truth:
     assert scope.team.is_admin
     rows = table_rows(scope, versions)
     solution, test = (stored_table(scope, rows[name]) for name in ("solution", "test"))
-    targets, masks = np.zeros(test.info.rows), np.zeros((2, test.info.rows), dtype=bool)
-    parts = _parts(solution, test, type(load_catalog(scope, versions).task_type))
-    for part, mask in zip(parts, masks, strict=True):
-        targets[part.rows], mask[part.rows] = part.targets[0], True
-    return Truth(targets, *masks)
+    task_types = load_catalog(scope, versions).task_types
+    targets, masks = (
+        np.zeros((len(task_types), test.info.rows)),
+        np.zeros((2, test.info.rows), bool),
+    )
+    for part, mask in zip(_parts(solution, test, type(task_types[0])), masks, strict=True):
+        mask[part.rows] = True
+        for own, truth, task_type, info in zip(
+            targets, part.targets, task_types, solution.info.targets, strict=True
+        ):
+            own[part.rows] = task_type.positions_of(info, truth)
+    return Truth(targets[0] if len(targets) == 1 else targets.T, *masks)
 
 
 def prepare_scoring(scope: Scope) -> None:

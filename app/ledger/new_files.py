@@ -63,16 +63,19 @@ class NewFile:
         return cls.of(staged, Draft(origin, description, digest, None, sorted(parents), recipe))
 
     def with_out_of_fold(self, work: Work[Any, Any], predictions: Predictions) -> NewFile:
-        """Add the predictions and their score, if they can be scored."""
-        if (score := validation_score(work.catalog, predictions)) is None:
-            return self
+        """Add the predictions, and their score if they have one."""
+        score = validation_score(work.catalog, predictions)
         staged = stage_predictions(work.catalog, work.scratch, predictions)
         record = OutOfFold.of(work.catalog, staged).model_dump()
-        return NewFile([*self.staged, staged], replace(self.draft, out_of_fold=record, **score))
+        draft = replace(self.draft, out_of_fold=record)
+        return NewFile([*self.staged, staged], replace(draft, **score) if score else draft)
 
 
-def keep_files(scope: Scope, job: Job, files: Sequence[NewFile]) -> list[Submission]:
+def keep_files(
+    scope: Scope, job: Job, files: Sequence[NewFile], *, as_its_result: bool = True
+) -> list[Submission]:
     team_space.require_room(scope)
     for staged in {each.digest: each for file in files for each in file.staged}.values():
         scope.folder.keep(staged)
-    return submissions.add(scope, [file.draft for file in files], tables=job.tables, job=job)
+    drafts = [file.draft for file in files]
+    return submissions.add(scope, drafts, tables=job.tables, job=job if as_its_result else None)

@@ -95,7 +95,11 @@ class Checked:
 def admit(access: Access, submission_id: int) -> tuple[Catalog, int]:
     """Check that the submission takes a file, and return the most bytes that it may have."""
     with access.read() as scope:
-        if submissions.find(scope, submission_id, own=True).origin in ("model", "ensemble"):
+        if submissions.find(scope, submission_id, own=True).origin in (
+            "model",
+            "ensemble",
+            "baseline",
+        ):
             raise ConflictError(
                 "Leadline makes a model's or an ensemble's own. They cannot change."
             )

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from app.core.schemas import ResponseModel, example
 
-Origin = Literal["probe", "upload", "blend", "model", "adjustment", "ensemble"]
+Origin = Literal["probe", "upload", "blend", "model", "adjustment", "ensemble", "baseline"]
 SubmissionSort = Literal[
     "id",
     "-id",

@@ -6,10 +6,11 @@ from app.competitions import service as competitions
 from app.competitions.catalog import load_catalog
 from app.competitions.suitability import BLENDS, ENSEMBLES, MODELS, PROBES, objection, suited
 from app.core.backend import Scope
-from app.db.models import Blend, Submission, Team
+from app.db.models import Blend, Job, JobState, Submission, Team
 from app.jobs import service as jobs
 from app.ledger import quota, submissions
 from app.overview.schemas import Action, Coverage, NextStep, Overview
+from app.probing.schemas.probes import PLANNED_PROBES, PlannedProbesResult
 
 
 def read(scope: Scope) -> Overview:
@@ -92,18 +93,43 @@ def _set_up_step(scope: Scope, overview: Overview) -> tuple[Action, str] | None:
 
 def _daily_step(scope: Scope, overview: Overview, measured: int) -> tuple[Action, str]:
     probes = overview.probes
-    if probes.waiting:
+    futile = _futile_round(scope) if "planned" in probes.kinds else None
+    if probes.waiting > (len(futile.submissions) if futile else 0):
         files = "waiting probe" if probes.waiting == 1 else f"{probes.waiting:,} waiting probes"
         return "score", f"Submit the {files}, and bring back the scores."
     if "planned" not in probes.kinds:
-        if "constant" in probes.kinds and not probes.scored:
-            return "probe", "Submit constant probes to learn the class shares."
         if not overview.trains_models:
             return "submit", "Store a file of your own, submit it, and bring back its score."
         return "train", "Train a model, or upload a file of your own."
     blended = select(func.max(Blend.scores)).where(scope.own(Blend))
-    if measured > (scope.session.scalar(blended) or 0):
+    if measured > (scope.session.scalar(blended) or 0) and probes.scored:
         return "blend", "There are new scores. Blend them into a better file."
+    if futile:
+        return "train", (
+            f"More probes are not worth their quota: a round would gain about"
+            f" {futile.expected_gain:.2g}. Train or upload another model, and then blend."
+        )
     if overview.quota.remaining == 0:
         return "wait", "Today's submissions are used up. The quota resets at 00:00 UTC."
+    if not overview.submissions:
+        return (
+            "probe",
+            "Get today's probes. Upload or train your best model first, if you have one.",
+        )
     return "probe", "Get today's probes."
+
+
+def _futile_round(scope: Scope) -> PlannedProbesResult | None:
+    """The latest round of planned probes, if it was not worth its quota and no model is newer."""
+    job = scope.session.scalar(
+        select(Job)
+        .where(scope.own(Job), Job.kind == PLANNED_PROBES.name, Job.state == JobState.SUCCEEDED)
+        .order_by(Job.id.desc())
+        .limit(1)
+    )
+    if job is None or (result := PlannedProbesResult.model_validate(job.result)).worthwhile:
+        return None
+    newer = submissions.live(scope, own=True).where(
+        Submission.origin.in_(["upload", "model"]), Submission.created_at > job.created_at
+    )
+    return None if scope.session.scalar(newer.limit(1)) else result

@@ -1,5 +1,7 @@
 """Pinning the scores that a job may use."""
 
+from collections.abc import Sequence
+
 from app.competitions.catalog import Catalog
 from app.competitions.suitability import Use, require
 from app.core.backend import Scope
@@ -7,9 +9,11 @@ from app.db.models import Submission
 from app.errors import InvalidInputError
 from app.ledger import submissions
 from app.ledger.files import FileRef
-from app.probing.schemas.evidence import Pinned, PinnedScore
+from app.ledger.out_of_fold import usable_digest
+from app.probing.schemas.evidence import Pinned, PinnedMember, PinnedScore
 
 MOST_SCORED_FILES = 5000
+_LATEST_BLENDS = 10
 
 
 def require_public_rows(catalog: Catalog) -> None:
@@ -44,8 +48,8 @@ def pin(
     catalog.table("train")
     catalog.table("test")
     query = submissions.live(scope, own=True).order_by(Submission.id)
-    scored, pending = [], []
-    for submission in scope.session.scalars(query):
+    scored, pending, ledger = [], [], scope.session.scalars(query).all()
+    for submission in ledger:
         if score := measured_score(submission):
             scored.append(score)
         elif submission.origin == "probe":
@@ -56,4 +60,37 @@ def pin(
         raise InvalidInputError(
             f"{use.what} can use at most {MOST_SCORED_FILES:,} scores. Delete some submissions."
         )
-    return Pinned(score_decimals=scope.competition.score_decimals, scored=scored, pending=pending)
+    return Pinned(
+        score_decimals=scope.competition.score_decimals,
+        scored=scored,
+        pending=pending,
+        members=_members(catalog, ledger),
+    )
+
+
+def _members(catalog: Catalog, ledger: Sequence[Submission]) -> list[PinnedMember]:
+    """Take each distinct file but the probes, and but the baselines of earlier training tables."""
+    members, probes = dict[str, PinnedMember](), set[str]()
+    stale = [each.id for each in ledger if each.origin == "blend"][:-_LATEST_BLENDS]
+    for submission in ledger:
+        out_of_fold, first = usable_digest(catalog, submission), members.get(submission.digest)
+        if submission.origin == "probe" or submission.id in stale:
+            probes.add(submission.digest)
+        elif submission.origin == "baseline":
+            if out_of_fold or submission.public_score is not None:
+                members[submission.token] = _member(submission, out_of_fold)
+        elif first is None:
+            if submission.digest not in probes:
+                members[submission.digest] = _member(submission, out_of_fold)
+        elif out_of_fold and not first.out_of_fold:
+            members[submission.digest] = _member(submission, out_of_fold)
+    # Blends are there only to show which other files were made from them.
+    return (
+        []
+        if all(each.file.origin == "blend" for each in members.values())
+        else list(members.values())
+    )
+
+
+def _member(submission: Submission, out_of_fold: str | None) -> PinnedMember:
+    return PinnedMember(file=FileRef.model_validate(submission), out_of_fold=out_of_fold)

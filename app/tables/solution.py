@@ -1,5 +1,6 @@
 """Parsing a solution: the true targets, their weights, and which rows are public."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,8 @@ class DefaultSplit:
     """The solution that is being corrected."""
     public_fraction: float | None
     seed: int
+    in_order: Callable[[], pl.Series] | None = None
+    """Gives the test rows' ids, if the first of them are to be public and not random ones."""
 
 
 def parse_solution(source: Source, roles: Roles, split: DefaultSplit, out: Path) -> ParsedTable:
@@ -57,7 +60,7 @@ def parse_solution(source: Source, roles: Roles, split: DefaultSplit, out: Path)
     elif split.earlier and (kept := _earlier_usage(ids, split.earlier)) is not None:
         usage, has_usage = kept, split.earlier.info.has_usage
     else:
-        usage, has_usage = _drawn_usage(ids, split.public_fraction, split.seed), False
+        usage, has_usage = _drawn_usage(ids, split), False
     if not (usage == PUBLIC).any():
         raise InvalidInputError("No row is public. Mark some as Public, or raise the fraction.")
 
@@ -147,17 +150,22 @@ def _earlier_usage(ids: pl.Series, earlier: StoredTable) -> pl.Series | None:
     return earlier.text(USAGE).gather(rows)
 
 
-def _drawn_usage(ids: pl.Series, public_fraction: float | None, seed: int) -> pl.Series:
+def _drawn_usage(ids: pl.Series, split: DefaultSplit) -> pl.Series:
     """Draw the public rows from the ids and the seed alone, whatever the file's order."""
-    if public_fraction is None:
+    if split.public_fraction is None:
         raise InvalidInputError(
             "Nothing says which rows are public. Add a Usage column to the solution,"
             " or set the competition's `public_fraction`."
         )
-    # NumPy keeps a bit generator's raw stream the same across versions, but not its shuffles.
-    drawn = np.argsort(np.random.PCG64(seed).random_raw(len(ids)))
+    if split.in_order:
+        # A row that the test table lacks is refused later, with its line.
+        rows = np.argsort(IdIndex(split.in_order()).locate(ids), kind="stable")
+    else:
+        # NumPy keeps a bit generator's raw stream the same across versions, but not its shuffles.
+        drawn = np.argsort(np.random.PCG64(split.seed).random_raw(len(ids)))
+        rows = loosened(ids).arg_sort().to_numpy()[drawn]
     public = np.zeros(len(ids), dtype=bool)
-    public[loosened(ids).arg_sort().to_numpy()[drawn[: round(public_fraction * len(ids))]]] = True
+    public[rows[: round(split.public_fraction * len(ids))]] = True
     return pl.Series([PRIVATE, PUBLIC]).gather(public.astype(np.uint32))
 
 

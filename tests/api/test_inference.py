@@ -146,7 +146,7 @@ def test_a_model_that_knows_more_than_a_line_is_believed_on_its_score(service):
     clever = expect(
         api.submit({"id": range(200, 4000), "target": (a + 2 * a * b)[200:]}, submit=False), 201
     )["id"]
-    assert "far from linear" in api.run(f"submissions/{clever}/forecast")["warnings"][0]
+    assert "neither a score nor" in api.run(f"submissions/{clever}/forecast")["warnings"][0]
     (scored,) = submit_all(api, {"submissions": [clever]})
     api.run("blends")
     result = api.run("finals/recommendation")
@@ -227,9 +227,9 @@ def test_a_rehearsal_shows_what_a_board_leaks_and_leaves_the_ledger_alone(servic
 @pytest.mark.parametrize(
     ("metric", "path", "body", "words"),
     [
-        ("mae", "blends", {}, "your own"),
-        ("accuracy", "probes", {"kind": "planned"}, "not accuracy"),
-        ("log_loss", "probes", {"kind": "planned"}, "`constant` probes"),
+        ("median_ae", "blends", {}, "your own"),
+        ("quadratic_kappa", "probes", {"kind": "planned"}, "not quadratic_kappa"),
+        ("log_loss", "probes", {"kind": "feature"}, "two classes, not 3. Submit `planned`"),
         ("rmse", "blends", {"method": "cap"}, "`posterior`"),
         ("rmse", "probes", {"kind": "constant"}, "`planned`"),
         ("mae", "ensembles", {"method": "quiz", "submissions": [1, 2]}, "rmse"),

@@ -8,22 +8,23 @@ from scipy import stats
 
 from app.methods.ensembling.quiz import quiz_weights
 from app.methods.inference.data import Files
-from app.methods.inference.design import Dataset
-from app.methods.inference.fit import fit_posterior
+from app.methods.inference.dataset import Dataset
 from app.methods.inference.forecast import forecast
 from app.methods.inference.gaussian import Observations, posterior
-from app.methods.inference.labels import ProbitLabels
-from app.methods.inference.measurements import Gauge
+from app.methods.inference.linear.labels import ProbitLabels
+from app.methods.inference.linear.propagation import Propagation
 from app.methods.inference.planning import plan_probes
-from app.methods.inference.propagation import Propagation
+from app.methods.probing import fitting
 from app.methods.probing.blends.calibrated import fit_curve
 from app.methods.probing.blends.posterior import PosteriorBlend
 from app.methods.probing.calibration import calibrate
-from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
+from app.methods.probing.rehearsal import Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
 from app.methods.scoring.registry import METRICS
+from tests.boards import board_rules
 
 WORLD = World(train_rows=100, test_rows=5000, features=60, active_features=6, public_fraction=0.3)
+(RMSE,) = board_rules("rmse").tasks
 METRIC_NAMES = ["auc", "log_loss", "rmse"]
 
 
@@ -31,7 +32,7 @@ def game(metric="auc", seed=0, world=WORLD):
     drawn = simulate(world, seed, regression=metric == "rmse")
     dataset = Dataset.of(drawn.train, drawn.train_labels, drawn.test)
     truth = Truth(drawn.test_labels, drawn.public, ~drawn.public)
-    return Rehearsal(dataset, truth, BoardRules(METRICS[metric](), 4, "truncate")), drawn
+    return Rehearsal(dataset, truth, board_rules(metric, "truncate")), drawn
 
 
 def probed(metric="auc", seed=0, count=None, world=WORLD):
@@ -42,7 +43,7 @@ def probed(metric="auc", seed=0, count=None, world=WORLD):
 
 
 def fitted(rehearsal):
-    return fit_posterior(rehearsal.knowledge.data, rehearsal.knowledge.scores)
+    return fitting.fit(rehearsal.prepared())
 
 
 @pytest.mark.parametrize("rows", [3, 30])
@@ -78,36 +79,6 @@ def test_propagation_agrees_with_importance_sampling_under_its_own_prior():
 
 
 @pytest.mark.parametrize("metric", METRIC_NAMES)
-def test_the_scores_mean_and_covariance_agree_with_simulated_boards(metric):
-    rehearsal, drawn = probed(metric)
-    fit, data, random = fitted(rehearsal), rehearsal.knowledge.data, np.random.default_rng(2)
-    belief = fit.belief
-    files = [data.file(belief, step * drawn.test[:, 0]) for step in (0, 0.4, -3)]
-    scores = []
-    for _ in range(1500):
-        rows = random.choice(5000, 1500, replace=False)
-        if metric == "rmse":
-            targets = data.centre + data.scale * random.normal(
-                belief.mean[rows], np.sqrt(belief.unexplained)
-            )
-        else:
-            targets = (random.random(1500) < belief.mean[rows]).astype(float)
-        scores.append(
-            data.measured(
-                np.array([METRICS[metric]().score(targets, file[rows]) for file in files])
-            )
-        )
-    measured = Gauge(data, Files.of(files)).measure(belief)
-    noise = measured.noise(np.zeros(3)) - np.outer(measured.drift, measured.drift)
-    np.testing.assert_allclose(measured.expected, np.mean(scores, axis=0), rtol=0.003)
-    # Planning relies on differences between files, whose noise is far smaller.
-    for weights in ([1, 0, 0], [0, 0, 1], [1, -1, 0], [1, 0, -1]):
-        assert np.sqrt(weights @ noise @ weights) == pytest.approx(
-            np.std(np.dot(scores, weights)), rel=0.1
-        )
-
-
-@pytest.mark.parametrize("metric", METRIC_NAMES)
 def test_planned_probes_teach_more_than_as_many_single_features(metric):
     blend, gains = PosteriorBlend(method="posterior"), []
     for seed in range(4):
@@ -127,13 +98,13 @@ def test_intervals_cover_about_nine_times_in_ten(metric):
     for seed in range(25):
         rehearsal, drawn = probed(metric, seed, count=40)
         fit = fitted(rehearsal)
-        files = [fit.predictions(), fit.data.file(fit.belief, 2 * drawn.test[:, 0])]
+        files = [fit.predictions(), fit.predictions(2 * drawn.test.T[:1])]
         found, actual = (
             forecast(fit, Files.of(files)),
             np.transpose(list(map(rehearsal.scores, files))),
         )
         scores += [
-            (part.low < true) & (true < part.high)
+            (part.ends[0] < true) & (true < part.ends[1])
             for part, true in zip((found.public, found.private), actual, strict=True)
         ]
         columns = (
@@ -173,9 +144,7 @@ def test_one_row_of_rare_values_does_not_cloud_the_rest():
     rare[0] = 1
     train, test = np.c_[drawn.train, np.zeros((100, 100))], np.c_[drawn.test, rare]
     truth = Truth(drawn.test_labels, drawn.public, ~drawn.public)
-    rehearsal = Rehearsal(
-        Dataset.of(train, drawn.train_labels, test), truth, BoardRules(METRICS["auc"](), 4, "round")
-    )
+    rehearsal = Rehearsal(Dataset.of(train, drawn.train_labels, test), truth, board_rules("auc"))
     fit = fitted(rehearsal)
     expected = forecast(fit, Files.of([fit.predictions()])).private.mean[0]
     assert expected == pytest.approx(rehearsal.scores(fit.predictions())[1], abs=0.08)
@@ -222,7 +191,7 @@ def test_quiz_weights_are_least_squares_when_all_is_public_and_exact():
     targets, files = parts.sum(axis=0) + random.normal(size=200_000), parts * [[2], [3], [1]]
     errors = np.sqrt(np.square(files - targets).mean(axis=1))
     free = np.linalg.lstsq((files[1:] - files[0]).T, targets - files[0])[0]
-    weights = quiz_weights(files, errors, np.full(3, 1e-12), 200_000)
+    weights = quiz_weights(RMSE, files, errors, np.full(3, 1e-12), 200_000)[0]
     np.testing.assert_allclose(weights, [1 - free.sum(), *free], atol=2e-3)
 
 
@@ -231,7 +200,7 @@ def test_quiz_weights_stay_tame_for_nearly_equal_files_and_rounded_scores():
     targets = random.normal(size=10_000)
     files = 0.5 * targets + random.normal(0, 0.5, 10_000) + random.normal(0, 0.003, (12, 10_000))
     errors = np.sqrt(np.square(files - targets)[:, :1000].mean(axis=1)).round(3)
-    blended = quiz_weights(files, errors, np.full(12, 1e-3), 1000) @ files
+    blended = quiz_weights(RMSE, files, errors, np.full(12, 1e-3), 1000)[0] @ files
     assert (
         METRICS["rmse"]().score(targets, blended)
         < METRICS["rmse"]().score(targets, files[0]) + 0.003

@@ -8,10 +8,10 @@ import pytest
 
 from app.methods.features.encoding import Numbers
 from app.methods.inference.data import Files
-from app.methods.inference.design import Dataset
-from app.methods.inference.fit import fit_posterior
+from app.methods.inference.dataset import Dataset
 from app.methods.inference.forecast import forecast
 from app.methods.outliers import Fences, far_out
+from app.methods.probing import fitting
 from app.methods.probing.blends import BLEND_METHODS
 from app.methods.probing.blends.posterior import PosteriorBlend
 from app.methods.probing.blends.published import Curve50
@@ -19,13 +19,14 @@ from app.methods.probing.calibration import calibrate
 from app.methods.probing.features import FarOut, Features
 from app.methods.probing.probe_files import ProbeScale, feature_probe
 from app.methods.probing.promise import by_promise
-from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
+from app.methods.probing.rehearsal import Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
 from app.methods.recipes.bayes_linear import BayesLinear
 from app.methods.recipes.rfe_elastic_net import RfeElasticNet
 from app.methods.scoring.registry import METRICS
 from app.methods.task import Task
 from app.methods.validation.rows import Rows
+from tests.boards import board_rules
 from tests.tasks import QUICK
 
 WORLD = World(train_rows=200, test_rows=3000, features=12, active_features=3, public_fraction=0.3)
@@ -119,7 +120,7 @@ def game(metric, code=None, train_rows=0, test_rows=0):
     rehearsal = Rehearsal(
         Dataset.of(drawn.train, drawn.train_labels, drawn.test),
         Truth(drawn.test_labels, drawn.public, ~drawn.public),
-        BoardRules(METRICS[metric](), 4, "round"),
+        board_rules(metric),
     )
     return rehearsal, drawn
 
@@ -149,7 +150,7 @@ def test_every_blend_scores_as_it_would_without_the_codes(method):
 def test_planned_probes_and_their_forecast_are_as_good_as_without_the_codes(metric, spoilt):
     def played(rehearsal):
         *_, last = rehearsal.play("planned", PosteriorBlend(method="posterior"), 6, 3, seed=0)
-        posterior = fit_posterior(rehearsal.knowledge.data, rehearsal.knowledge.scores)
+        posterior = fitting.fit(rehearsal.prepared())
         expected = forecast(posterior, Files.of([posterior.predictions()]))
         return last.private, expected.private.mean[0]
 
@@ -177,7 +178,7 @@ def test_the_posterior_learns_what_a_common_code_says_about_the_target():
     column = np.where(coded, -9999, values)[:, None]
     dataset = Dataset.of(column[:200], targets[:200], column[200:])
     truth = Truth(targets[200:], np.arange(1000) < 300, np.arange(1000) >= 300)
-    rehearsal = Rehearsal(dataset, truth, BoardRules(METRICS["rmse"](), 4, "round"))
+    rehearsal = Rehearsal(dataset, truth, board_rules("rmse"))
     fit = PosteriorBlend(method="posterior").fit(rehearsal.knowledge, unreported)
     assert fit.names == ["0", "0 is far out"]
     assert rehearsal.scores(fit.predictions)[1] < 0.12

@@ -1,37 +1,52 @@
 """Quiz blending, from the Netflix Prize: a regression on targets that are never seen.
 
-Each file's public RMSE, with the distances between the files, gives the product of its errors with
-the others'. That is all that least squares needs.
+It is the posterior with no training rows and no corrections but the members' weights.
 """
 
 import numpy as np
 
 from app.methods.arrays import Floats
-from app.methods.probing.shrinkage import shrink
+from app.methods.inference.beliefs import NORMAL_ERRORS
+from app.methods.inference.board import Board
+from app.methods.inference.corrections.model import CorrectedModel
+from app.methods.inference.corrections.stacking import Noise
+from app.methods.inference.corrections.start import Start
+from app.methods.inference.data import Files, Scores
+from app.methods.inference.fit import fit_posterior
+from app.methods.inference.targets import Target, Targets
+from app.methods.task import Task
 
-_NO_DIFFERENCE = 1e-12
+_WEIGHT_DEVIATION = 0.5
 
 
-def quiz_weights(files: Floats, centres: Floats, widths: Floats, public_rows: float) -> Floats:
-    """Weights that sum to 1 for files (by test rows), from the intervals of their public RMSEs."""
-    best = int(centres.argmin())
-    unit = max(centres[best], widths[best])
-    differences, errors = (files - files[best]) / unit, centres / unit
-    rows = files.shape[1]
-    gram = differences @ differences.T / rows
-    # The mean, on the public rows, of each difference times the best file's shortfall.
-    products = (errors[best] ** 2 - errors**2 + gram.diagonal()) / 2
+def quiz_weights(
+    task: Task, files: Floats, centres: Floats, widths: Floats, public_rows: float
+) -> tuple[Floats, list[int]]:
+    """Find weights that sum to 1 for files (by test rows), from the intervals of their scores.
 
-    sizes, directions = np.linalg.eigh(gram)
-    kept = sizes > _NO_DIFFERENCE * max(sizes.max(), 1)
-    whiten = directions[:, kept] / np.sqrt(sizes[kept])
-    # Directions in which the files hardly differ magnify both the rounding and the luck of which
-    # rows are public, so each is shrunk by its own noise.
-    luck = (np.square(differences).T @ whiten / 2).var(axis=0) * max(1 / public_rows - 1 / rows, 0)
-    rounding = np.square(errors * widths / unit) / 12
-    from_rounding = rounding @ whiten**2 + rounding[best] * whiten.sum(axis=0) ** 2
-    observed, noise = products @ whiten, 1 / public_rows + luck + from_rounding
-
-    weights = whiten @ shrink(observed, noise).mean if kept.any() else np.zeros(len(files))
-    weights[best] += 1 - weights.sum()
-    return weights
+    Also give the places of any scores that contradict the rest, and were left out.
+    """
+    count, rows = files.shape
+    target = Target(task, files.ravel()[::count])
+    targets, signals = Targets([target]), target.standardised(files)[:, None].astype(np.float32)
+    # One typo can be the lowest score, but hardly the middle one.
+    first, every = int(np.argsort(centres)[(count - 1) // 2]), np.eye(count)
+    variance = max(float(targets.measured(centres)[first]), 1e-12)
+    signal = signals[first].astype(np.float64)
+    start = Start(
+        members=[],
+        signals=signals,
+        weights=every[first],
+        directions={"members": _WEIGHT_DEVIATION * (every - 1 / count)},
+        validated=signal,
+        noises=[Noise(variance, 1, NORMAL_ERRORS, np.ones(rows))],
+        rows=np.arange(0),
+        held_out=np.zeros((1, 0)),
+        best_scored=None,
+        signal=signal,
+    )
+    model = CorrectedModel(targets, None, Board.drawn(rows, public_rows, rows), start)
+    scores = Scores(Files.of(list(files), foreign=True), centres, widths, float(widths.min()))
+    posterior = fit_posterior(model, scores)
+    assert isinstance(posterior.model, CorrectedModel)
+    return posterior.model.weights, list(posterior.contradictions())

@@ -1,31 +1,18 @@
-"""What the inference is given."""
+"""The files and scores that the inference is given."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
-
-from app.methods.arrays import Floats, Singles
-from app.methods.inference.gaussian import inverse_root
-from app.methods.inference.labels import AdditiveTargets, Belief, LabelModel, ProbitLabels
-from app.methods.inference.readings import AucReading, LogLossReading, Reading, SquaredErrorReading
-from app.methods.scoring.metric import Metric, ScoreMeasure
-
-READINGS: dict[str, type[Reading]] = {
-    "auc": AucReading,
-    "log_loss": LogLossReading,
-    "squared_error": SquaredErrorReading,
-}
+from app.methods.arrays import Floats
 
 
 @dataclass(frozen=True)
 class Files:
-    """Submissions, loaded one at a time when they are needed."""
+    """Submissions as the board scores them, loaded one at a time when they are needed."""
 
     load: Callable[[], Iterable[Floats]]
     foreign: Sequence[bool]
-    """Whether each was made elsewhere, and so may know more than a linear model can."""
+    """Whether each was made by a model, and so may know more than a linear one can."""
 
     @classmethod
     def of(cls, files: Sequence[Floats], *, foreign: bool = False) -> Files:
@@ -42,74 +29,25 @@ class Scores:
     files: Files
     centres: Floats
     widths: Floats
+    next_width: float
+    """The step between the scores that the board shows now."""
 
 
 @dataclass(frozen=True)
-class InferenceData:
-    """Both matrices are standardised, and end with a column of ones."""
+class Member:
+    """A file that a blend may start from. Its arrays are each target's outputs (see `Task`)."""
 
-    metric: Metric
-    train: Floats
-    targets: Floats
-    test: Singles
-    public_rows: float
-    score_width: float
-    """The step between the scores that the board can show."""
-
-    @property
-    def evidence(self) -> ScoreMeasure:
-        assert self.metric.evidence is not None
-        return self.metric.evidence
-
-    @property
-    def reading_type(self) -> type[Reading]:
-        return READINGS[self.evidence.measure]
-
-    @property
-    def is_regression(self) -> bool:
-        return self.metric.task_type == "regression"
-
-    @cached_property
-    def centre(self) -> float:
-        return float(self.targets.mean()) if self.is_regression else 0.0
-
-    @cached_property
-    def scale(self) -> float:
-        return (float(self.targets.std()) or 1.0) if self.is_regression else 1.0
-
-    def label_model(self) -> LabelModel:
-        if self.is_regression:
-            return AdditiveTargets((self.targets - self.centre) / self.scale)
-        return ProbitLabels(self.targets)
-
-    def reading(self, files: Files) -> Reading:
-        scaled = files.load()
-        if self.is_regression:
-            scaled = ((file - self.centre) / self.scale for file in scaled)
-        return self.reading_type(scaled, len(files), len(self.test))
-
-    def file(self, belief: Belief, nudge: Floats | float = 0) -> Floats:
-        return self.centre + self.scale * self.reading_type.file(belief, nudge)
-
-    def nonlinear_part(self, rows: Singles) -> Singles:
-        """What is left of each row after the best linear fit on the test features."""
-        weights = (rows @ self.test).astype(np.float64) @ self._inverse_gram
-        return np.asarray(rows - weights.astype(np.float32) @ self.test.T)
-
-    @cached_property
-    def _inverse_gram(self) -> Floats:
-        gram = (self.test.T @ self.test).astype(np.float64)
-        root = inverse_root(gram + 1e-4 * len(self.test) * np.eye(len(gram)))
-        return np.asarray(root.T @ root)
-
-    def measured(self, scores: Floats) -> Floats:
-        """Convert scores from the board's scale to the readings'."""
-        return np.asarray(self.evidence.to_measure(scores) / self.scale**2)
-
-    def shown(self, measured: Floats) -> Floats:
-        return np.asarray(self.evidence.from_measure(measured * self.scale**2))
-
-    def rounding_variance(self, scores: Floats, widths: Floats | float) -> Floats:
-        return (
-            np.square(self.measured(scores + widths / 2) - self.measured(scores - widths / 2)) / 12
-        )
+    key: int | str
+    """Its submission's id, or the name of a baseline that is not stored yet."""
+    test: Sequence[Floats]
+    out_of_fold: Sequence[Floats] | None = None
+    scored_at: int | None = None
+    """Its place among the scores."""
+    baseline: str | None = None
+    """Its learner's name, if Leadline fitted it as a start."""
+    uncertainty: float = 0
+    """Of a linear baseline: the share of its error that more rows would remove."""
+    seems_to_leak: bool = False
+    """Whether its out-of-fold predictions were dropped, as the board does not bear them out."""
+    follows_board: bool = False
+    """Whether it was made from public scores. Starting from it would count those twice."""

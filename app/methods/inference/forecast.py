@@ -1,88 +1,81 @@
 """Forecasts of any file's public and private score."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from scipy.special import expit, logit
 
 from app.methods.arrays import Floats
+from app.methods.inference.beliefs import BinaryBelief
+from app.methods.inference.class_readings import AucReading
 from app.methods.inference.data import Files
+from app.methods.inference.intervals import Forecasts, ScoreDistribution
 from app.methods.inference.measurements import Gauge, Measurements
 from app.methods.inference.posterior import Posterior
 
-_DEVIATIONS_FOR_90_PERCENT = 1.645
 _LARGEST_LOG_WEIGHT = 5
 
 
-@dataclass(frozen=True)
-class Intervals:
-    """One 90% interval per file."""
-
-    mean: Floats
-    low: Floats
-    high: Floats
-
-    def of(self, file: int) -> dict[str, float]:
-        return {name: float(values[file]) for name, values in vars(self).items()}
-
-
-@dataclass(frozen=True)
-class ScoreIntervals:
-    public: Intervals
-    private: Intervals
-    nonlinear_shares: Floats
-
-
-def forecast(posterior: Posterior, files: Files) -> ScoreIntervals:
-    data, known = posterior.data, posterior.measurements
-    gauge = Gauge(data, files)
-    public = gauge.measure(posterior.belief)
-    shared = posterior.whiten @ known.covariance(public)
-    # Expanding to first order, a file fitted to the public rows would seem to gain without limit.
-    # So score it exactly, on rows reweighted to look like the public ones, and expand from there.
-    weights, mean = _like_the_public_rows(posterior)
-    centre, known_centre = (
-        each.reading.under(posterior.belief, weights, mean) for each in (gauge, posterior.gauge)
-    )
-    left = posterior.residuals + known.expected - known_centre
-    public_intervals = _intervals(
-        posterior, public, shared, centre + shared.T @ (posterior.whiten @ left)
+def forecast(posterior: Posterior, files: Files) -> Forecasts:
+    model, known, whiten = posterior.model, posterior.measurements, posterior.whiten
+    board, gauge = model.board, Gauge(model, files, model.board.public)
+    public = gauge.measure(model)
+    shared = whiten @ known.covariance(public)
+    centre, left = public.expected, posterior.residuals
+    if model.targets.measure == "auc" and len(model.targets.each) == 1:
+        # To first order, a file fitted to the public rows would seem to gain without limit. So it
+        # is scored exactly on rows reweighted to look like the public ones, and expanded there.
+        centre, known_centre = _like_the_public_rows(posterior, gauge, posterior.gauge)
+        left = left + known.expected - known_centre
+    of_public = _distribution(
+        posterior, centre + shared.T @ (whiten @ left), _covariance(posterior, public, shared)
     )
 
-    private = gauge.measure(posterior.belief, len(data.test) - data.public_rows or len(data.test))
-    shared = posterior.whiten @ known.covariance(
-        private, same_rows=data.public_rows >= len(data.test)
-    )
-    centre = private.expected + shared.T @ (posterior.whiten @ posterior.residuals)
-    if data.is_regression and data.public_rows:
-        # The noise was measured about a fit to the public rows, which flatters it (Mallows' Cp).
-        fitted = posterior.gaussian.row_variances(posterior.observations().rows).sum()
-        centre += 2 * fitted * posterior.belief.unexplained / data.public_rows
-    return ScoreIntervals(
-        public_intervals, _intervals(posterior, private, shared, centre), gauge.nonlinear_shares
-    )
+    if board.private.pool is not board.public.pool:
+        gauge = Gauge(model, files, board.private)
+    private = gauge.measure(model, part=board.private)
+    shared = whiten @ known.covariance(private)
+    centre = private.expected + shared.T @ (whiten @ posterior.residuals)
+    bias, loadings = model.private_error(posterior, private)
+    covariance = _covariance(posterior, private, shared) + loadings @ loadings.T
+    return Forecasts(of_public, _distribution(posterior, centre + bias, covariance))
 
 
-def _like_the_public_rows(posterior: Posterior) -> tuple[Floats, Floats]:
-    """The least tilt of the rows' weights and mean targets that explains the residual scores."""
-    data, known, belief = posterior.data, posterior.measurements, posterior.belief
+def long_run_scores(posterior: Posterior, files: Files) -> tuple[Floats, Floats]:
+    """The mean and covariance of what files would measure on endless rows like the private ones."""
+    model = posterior.model
+    measured = Gauge(model, files, model.board.private).measure(model)
+    return measured.expected, measured.slopes @ posterior.gaussian.times(measured.slopes.T)
+
+
+def _like_the_public_rows(posterior: Posterior, *gauges: Gauge) -> list[Floats]:
+    """Score under the least tilt of the rows' weights and labels that explains the residuals."""
+    known, part = posterior.measurements, posterior.measurements.part
+    (belief,) = posterior.model.beliefs(part.pool)
+    assert isinstance(belief, BinaryBelief)
     multipliers = (posterior.whiten.T @ (posterior.whiten @ posterior.residuals)).astype(np.float32)
-    size = np.sqrt(len(data.test) / (data.public_rows or 1))
-    push = size * (multipliers @ known.labels) / np.sqrt(belief.variance)
-    log_weights, mean = posterior.propagation.labels.tilt(belief, push)
-    log_weights += size * np.sqrt(max(1 - size**-2, 0)) * (multipliers @ known.luck)
-    weights = np.exp(np.clip(log_weights, -_LARGEST_LOG_WEIGHT, _LARGEST_LOG_WEIGHT))
-    return weights / weights.mean(), mean
-
-
-def _intervals(
-    posterior: Posterior, measured: Measurements, shared: Floats, centre: Floats
-) -> Intervals:
-    """`shared` is the covariance of the files' noise with that of the whitened scores."""
-    data = posterior.data
-    slopes = measured.slopes - shared.T @ (posterior.whiten @ posterior.measurements.slopes)
-    own_noise = np.maximum(measured.variances() - np.square(shared).sum(axis=0), measured.floor)
-    reach = _DEVIATIONS_FOR_90_PERCENT * np.sqrt(
-        posterior.gaussian.row_variances(slopes) + own_noise
+    push = (
+        np.sqrt(part.pool.size / part.scored)
+        * (multipliers @ known.labels)
+        / np.sqrt(belief.variance)
     )
-    limits = data.metric.lowest, data.metric.highest
-    return Intervals(*(np.clip(data.shown(centre + side * reach), *limits) for side in (0, -1, 1)))
+    odds = logit(belief.mean)
+    log_weights = np.logaddexp(0, odds + push) - np.logaddexp(0, odds) - push * belief.mean
+    log_weights += np.sqrt(part.pool.size) * part.shared_luck(part) * (multipliers @ known.luck)
+    weights = np.exp(np.clip(log_weights, -_LARGEST_LOG_WEIGHT, _LARGEST_LOG_WEIGHT))
+    readings = [each for gauge in gauges for each in gauge.readings if isinstance(each, AucReading)]
+    return [each.under(weights, expit(odds + push)) for each in readings]
+
+
+def _covariance(posterior: Posterior, measured: Measurements, shared: Floats) -> Floats:
+    """`shared` is the covariance of the files' noise with that of the whitened scores."""
+    slopes = measured.slopes - shared.T @ (posterior.whiten @ posterior.measurements.slopes)
+    own = measured.noise(0) - shared.T @ shared
+    own[np.diag_indices_from(own)] = np.maximum(own.diagonal(), measured.floor)
+    of_prior = slopes @ posterior.model.prior_error()
+    return np.asarray(own + of_prior @ of_prior.T + slopes @ posterior.gaussian.times(slopes.T))
+
+
+def _distribution(posterior: Posterior, centre: Floats, covariance: Floats) -> ScoreDistribution:
+    targets = posterior.model.targets
+    return ScoreDistribution(
+        targets.metric, centre, covariance, targets.shown, targets.is_long_tailed
+    )

@@ -1,15 +1,17 @@
 """The outcome of a fit: the coefficients' posterior, and the scores as it sees them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from app.methods.arrays import Floats, Mask
-from app.methods.inference.data import InferenceData
+from app.methods.decisions import DecisionRule
+from app.methods.inference.beliefs import Belief
+from app.methods.inference.data import Scores
 from app.methods.inference.gaussian import Gaussian, Observations, inverse_root
-from app.methods.inference.labels import Belief
 from app.methods.inference.measurements import Gauge, Measurements
-from app.methods.inference.propagation import Propagation
+from app.methods.inference.model import Model
 
 
 def whitener(noise: Floats, trusted: Mask) -> Floats:
@@ -21,25 +23,55 @@ def whitener(noise: Floats, trusted: Mask) -> Floats:
 
 @dataclass(frozen=True)
 class Posterior:
-    data: InferenceData
-    propagation: Propagation
+    model: Model
+    scores: Scores
+    gauge: Gauge
+    trusted: Mask
+    power: float
+    """How many times each score counts."""
     expanded_at: Floats
     """The coefficients about which the scores were expanded."""
-    belief: Belief
-    gauge: Gauge
     measurements: Measurements
-    noise: Floats
-    trusted: Mask
-    residuals: Floats
-    """What each score exceeds its expected value by."""
-    whiten: Floats
 
     @property
     def gaussian(self) -> Gaussian:
-        return self.propagation.gaussian
+        return self.model.gaussian
 
-    def predictions(self) -> Floats:
-        return self.data.file(self.belief)
+    @cached_property
+    def residuals(self) -> Floats:
+        """What each score exceeds its expected value by."""
+        return self.model.targets.measured(self.scores.centres) - self.measurements.expected
+
+    def noise_of(self, measurements: Measurements) -> Floats:
+        rounding = self.model.targets.rounding_variance(self.scores.centres, self.scores.widths)
+        return measurements.noise(rounding) / self.power
+
+    @cached_property
+    def noise(self) -> Floats:
+        return self.noise_of(self.measurements)
+
+    @cached_property
+    def whiten(self) -> Floats:
+        return whitener(self.noise, self.trusted)
+
+    @cached_property
+    def beliefs(self) -> list[Belief]:
+        """Of all the test rows."""
+        return self.model.beliefs(self.model.everything)
+
+    @cached_property
+    def rules(self) -> list[DecisionRule]:
+        return self.model.targets.rules(self.model.beliefs(self.model.board.private.pool))
+
+    def predictions(self, nudge: Floats | None = None) -> Floats:
+        return self.model.targets.file(self.beliefs, self.rules, nudge)
+
+    def next_rounding(self, measurements: Measurements) -> Floats:
+        """The variance that the board's decimals would add to these files' scores."""
+        targets = self.model.targets
+        return targets.rounding_variance(
+            targets.shown(measurements.expected), self.scores.next_width
+        )
 
     def observations(self) -> Observations:
         """The trusted scores, to first order."""
@@ -56,7 +88,7 @@ class Posterior:
             + self.gaussian.row_variances(slopes[None])[0]
         )
         shift = weights @ self.residuals
-        implied = self.data.shown(known.expected + shift)[at]
+        implied = self.model.targets.shown(known.expected + shift)[at]
         return float(implied), float(
             abs(self.residuals[at] - shift) / np.sqrt(max(variance, 1e-18))
         )

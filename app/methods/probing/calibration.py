@@ -13,7 +13,9 @@ from scipy.special import ndtri
 
 from app.methods.arrays import Floats, Mask, Progress
 from app.methods.inference.fit import fit_posterior
+from app.methods.inference.linear.model import LinearModel
 from app.methods.probing.evidence import Evidence
+from app.methods.probing.fitting import linear_model
 from app.methods.probing.knowledge import Knowledge
 from app.methods.probing.simulation import World
 from app.methods.scoring.auc import auc, centred_ranks
@@ -111,14 +113,15 @@ def world_like(knowledge: Knowledge, seed: int) -> dict[str, object]:
     """
     if knowledge.is_of_aucs and knowledge.evidence.probed.any():
         return calibrate(knowledge, seed, lambda _: None).world.model_dump()
-    data = knowledge.data
-    propagation = fit_posterior(data, knowledge.scores).propagation
+    model = fit_posterior(linear_model(knowledge), knowledge.scores).model
+    assert isinstance(model, LinearModel)
+    propagation, dataset = model.propagation, knowledge.dataset
     weights = propagation.marginals.draw(np.random.default_rng(seed))
     return {
-        "train_rows": len(data.train),
-        "test_rows": len(data.test),
+        "train_rows": len(dataset.targets),
+        "test_rows": dataset.test_rows,
         "features": len(weights),
-        "public_fraction": data.public_rows / len(data.test),
+        "public_fraction": knowledge.public_rows / dataset.test_rows,
         "active_features": len(weights),
         "weights": weights.tolist(),
         "noise": min(
@@ -128,7 +131,7 @@ def world_like(knowledge: Knowledge, seed: int) -> dict[str, object]:
             ),
             1000,
         ),
-        "positive_share": 0.5 if data.is_regression else data.targets.mean(),
+        "positive_share": 0.5 if model.target.task.is_regression else dataset.targets.mean(),
     }
 
 

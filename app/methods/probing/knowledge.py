@@ -1,4 +1,4 @@
-"""All that a team knows: the tables, the board's rules, and the scores of its files."""
+"""All that a team knows: the tables, the board's rules, its files and their scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from app.methods.inference.data import Files, InferenceData, Scores
-from app.methods.inference.design import Dataset
+from app.methods.arrays import Floats
+from app.methods.inference.board import Board
+from app.methods.inference.data import Files, Member, Scores
+from app.methods.inference.dataset import Dataset
+from app.methods.inference.targets import Target, Targets
 from app.methods.probing.evidence import Evidence
 from app.methods.scoring.display import score_interval
 from app.methods.scoring.metric import Metric
+from app.methods.task import Task
 
 
 @dataclass(frozen=True)
@@ -19,17 +23,27 @@ class Scored:
     decimals: int
     rounding: str
     feature: str | None = None
+    twin: int | None = None
+    """For a probe of the split: the place of the score of the file that it copies."""
 
 
 @dataclass(frozen=True)
 class Knowledge:
-    metric: Metric
+    tasks: Sequence[Task]
     dataset: Dataset
     public_rows: float
     score_decimals: int
     scored: Sequence[Scored]
     files: Files
     """The scored files, in the same order."""
+    members: Sequence[Member] = ()
+    """The earliest first."""
+    public_order: Floats | None = None
+    """The test rows' places in the order whose first rows are public, if the rules state one."""
+
+    @property
+    def metric(self) -> Metric:
+        return self.tasks[0].metric
 
     @property
     def is_of_aucs(self) -> bool:
@@ -48,11 +62,8 @@ class Knowledge:
         return Evidence(self.dataset.features, self.dataset.targets, public_auc, self.public_rows)
 
     @cached_property
-    def data(self) -> InferenceData:
-        design, width = self.dataset.design, 10.0**-self.score_decimals
-        return InferenceData(
-            self.metric, design.train, self.dataset.targets, design.test, self.public_rows, width
-        )
+    def targets(self) -> Targets:
+        return Targets(list(map(Target, self.tasks, self.dataset.by_target, strict=True)))
 
     @property
     def scores(self) -> Scores:
@@ -60,4 +71,20 @@ class Knowledge:
             score_interval(each.score, each.decimals, each.rounding) for each in self.scored
         ]
         centres, widths = np.reshape(intervals, (-1, 2)).T
-        return Scores(self.files, centres, widths)
+        return Scores(self.files, centres, widths, 10.0**-self.score_decimals)
+
+    @property
+    def late_rows_are_public(self) -> bool | None:
+        """What the latest probe of the split has shown, if one is scored."""
+        for each in reversed(self.scored):
+            if each.twin is not None:
+                return each.score != self.scored[each.twin].score
+        return None
+
+    def board(self, most_rows: int) -> Board:
+        order, timeline = self.public_order, self.dataset.timeline
+        if order is None and timeline and self.late_rows_are_public is False:
+            order = timeline.test
+        if order is None:
+            return Board.drawn(self.dataset.test_rows, self.public_rows, most_rows)
+        return Board.in_order(order, self.public_rows, most_rows)

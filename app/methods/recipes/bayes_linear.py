@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from app.methods.arrays import Progress
-from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE, AdditiveTargets, ProbitLabels
-from app.methods.inference.prior import SignedPrior
-from app.methods.inference.propagation import Propagation
+from app.methods.inference.linear.labels import FIRST_SIGNAL_VARIANCE, AdditiveTargets, ProbitLabels
+from app.methods.inference.linear.prior import SignedPrior
+from app.methods.inference.linear.propagation import Propagation
 from app.methods.recipes.linear import LinearRecipe, Standardised
 from app.methods.recipes.recipe import DataSummary
 from app.methods.validation.cross import Fit

@@ -1,13 +1,14 @@
 """The metrics of absolute errors, under which a quantile scores best."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 from pydantic import Field
 
 from app.methods.arrays import Floats
 from app.methods.options import Options
-from app.methods.scoring.metric import MeanMetric, Metric, Weights
+from app.methods.scoring.metric import MeanMetric, Metric, ScoreMeasure, Weights
 
 
 class Mae(MeanMetric):
@@ -15,6 +16,7 @@ class Mae(MeanMetric):
 
     name, title = "mae", "MAE"
     task_type, higher_is_better, quantile = "regression", False, 0.5
+    evidence = ScoreMeasure("quantile_error", partial(np.multiply, 0.5), partial(np.multiply, 2))
 
     def row_scores(self, truth: Floats, predictions: Floats) -> Floats:
         return np.abs(predictions - truth)
@@ -46,6 +48,7 @@ class Pinball(MeanMetric):
 
     name, title, options_model = "pinball", "Pinball loss", PinballOptions
     task_type, higher_is_better = "regression", False
+    evidence = ScoreMeasure("quantile_error")
 
     def __init__(self, options: Mapping[str, object] | None = None) -> None:
         super().__init__(options)

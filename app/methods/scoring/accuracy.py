@@ -5,7 +5,7 @@ import numpy as np
 from app.methods.arrays import Floats
 from app.methods.decisions import DecisionRule, Merit
 from app.methods.scoring.confusion import ClassCounts
-from app.methods.scoring.metric import MeanMetric, Metric, Weights
+from app.methods.scoring.metric import MeanMetric, Metric, ScoreMeasure, Weights
 
 
 class Accuracy(MeanMetric):
@@ -13,6 +13,7 @@ class Accuracy(MeanMetric):
 
     name, title = "accuracy", "Accuracy"
     task_type, higher_is_better, highest = "labels", True, 1
+    evidence = ScoreMeasure("confusion")
 
     def row_scores(self, truth: Floats, predictions: Floats) -> Floats:
         return np.equal(truth, predictions).astype(np.float64)
@@ -27,6 +28,7 @@ class BalancedAccuracy(Metric):
 
     name, title = "balanced_accuracy", "Balanced accuracy"
     task_type, higher_is_better, highest = "labels", True, 1
+    evidence = ScoreMeasure("confusion")
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
         actual, _, correct = ClassCounts.of(truth, predictions, weights)

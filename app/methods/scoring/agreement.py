@@ -6,7 +6,7 @@ import numpy as np
 
 from app.methods.arrays import Floats
 from app.methods.scoring.confusion import ClassCounts
-from app.methods.scoring.metric import Metric, Surrogate, Weights, mean
+from app.methods.scoring.metric import Metric, ScoreMeasure, Surrogate, Weights, mean
 from app.methods.scoring.squared_errors import Rmse
 from app.methods.transforms import ClassPositions
 
@@ -22,6 +22,7 @@ class Mcc(Metric):
 
     name, title = "mcc", "MCC"
     task_type, higher_is_better, lowest, highest = "labels", True, -1, 1
+    evidence = ScoreMeasure("confusion")
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
         actual, predicted, agreement = _shares(truth, predictions, weights)
@@ -34,6 +35,7 @@ class Kappa(Metric):
 
     name, title = "kappa", "Kappa"
     task_type, higher_is_better, lowest, highest = "labels", True, -1, 1
+    evidence = ScoreMeasure("confusion")
     needs_variation = True
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:

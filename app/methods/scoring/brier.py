@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.methods.arrays import Floats
-from app.methods.scoring.metric import MeanMetric
+from app.methods.scoring.metric import MeanMetric, ScoreMeasure
 
 
 class Brier(MeanMetric):
@@ -11,6 +11,7 @@ class Brier(MeanMetric):
 
     name, title = "brier", "Brier score"
     task_type, higher_is_better, highest = "probabilities", False, 2
+    evidence = ScoreMeasure("brier")
 
     def row_scores(self, truth: Floats, predictions: Floats) -> Floats:
         if predictions.ndim == 1:

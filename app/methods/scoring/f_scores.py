@@ -7,7 +7,7 @@ from app.methods.arrays import Floats
 from app.methods.options import Options
 from app.methods.scoring.accuracy import Accuracy
 from app.methods.scoring.confusion import ClassCounts
-from app.methods.scoring.metric import Metric, Weights
+from app.methods.scoring.metric import Metric, ScoreMeasure, Weights
 
 
 class FOptions(Options):
@@ -31,6 +31,7 @@ class F1(Metric):
 
     name, title, options_model = "f1", "F1", FOptions
     task_type, higher_is_better, highest = "labels", True, 1
+    evidence = ScoreMeasure("confusion")
     needs_two_classes = True
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
@@ -43,6 +44,7 @@ class F1Macro(Metric):
 
     name, title, options_model = "f1_macro", "Macro F1", FOptions
     task_type, higher_is_better, highest = "labels", True, 1
+    evidence = ScoreMeasure("confusion")
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
         scores = _by_class(ClassCounts.of(truth, predictions, weights), self.options.beta)

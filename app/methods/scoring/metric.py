@@ -17,6 +17,16 @@ from app.methods.transforms import TargetTransform
 TaskTypeName = Literal[
     "regression", "scores", "probabilities", "labels", "ordinal", "ranked_labels"
 ]
+Measure = Literal[
+    "auc",
+    "log_loss",
+    "brier",
+    "confusion",
+    "squared_error",
+    "squared_log_error",
+    "relative_error",
+    "quantile_error",
+]
 Weights = Floats | None
 
 _JACKKNIFE_GROUPS = 40
@@ -36,7 +46,7 @@ class Domain:
 class ScoreMeasure:
     """How a public score is read as a measurement of the hidden targets."""
 
-    measure: Literal["auc", "log_loss", "squared_error"]
+    measure: Measure
     to_measure: Callable[[Any], Any] = np.positive
     from_measure: Callable[[Any], Any] = np.positive
 

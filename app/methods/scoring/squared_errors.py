@@ -28,6 +28,10 @@ def _root(squares: Floats) -> object:
     return np.sqrt(np.maximum(squares, 0))
 
 
+def _complement(shares: Floats) -> object:
+    return 1 - shares
+
+
 class Mse(MeanMetric):
     """Mean squared error."""
 
@@ -52,6 +56,7 @@ class Rmsle(RootMeanMetric):
     name, title = "rmsle", "RMSLE"
     task_type, higher_is_better = "regression", False
     valid_targets = valid_predictions = Domain(_is_negative, "is negative, which RMSLE cannot take")
+    evidence = ScoreMeasure("squared_log_error", np.square, _root)
 
     def row_scores(self, truth: Floats, predictions: Floats) -> Floats:
         return np.asarray(np.square(np.log1p(predictions) - np.log1p(truth)))
@@ -70,6 +75,7 @@ class R2(Metric):
     name, title = "r2", "R²"
     task_type, higher_is_better, lowest, highest = "regression", True, -math.inf, 1
     needs_variation = True
+    evidence = ScoreMeasure("relative_error", _complement, _complement)
 
     def score(self, truth: Floats, predictions: Floats, weights: Weights = None) -> float:
         variance = mean(np.square(truth - mean(truth, weights)), weights)

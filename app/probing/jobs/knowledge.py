@@ -1,68 +1,118 @@
 """From a job's pinned tables and scores to what the methods take."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from app.competitions.catalog import Catalog
+from app.competitions.rows import labelled_rows, settle_validation
 from app.ledger.files import FileRef, load_predictions
-from app.ledger.vectors import as_vector
-from app.methods.arrays import Floats
-from app.methods.inference.data import Files
-from app.methods.inference.design import Dataset
+from app.ledger.vectors import as_outputs, as_vector
+from app.methods.inference.data import Files, Member
+from app.methods.inference.dataset import ColumnKind, Dataset, ReadColumns
+from app.methods.inference.timeline import Timeline
 from app.methods.probing.knowledge import Knowledge, Scored
-from app.probing.schemas.evidence import Caveats, Contradiction, Pinned
+from app.methods.recipes.options import FoldOptions
+from app.probing.schemas.evidence import Pinned, PinnedMember
+from app.tables.names import pair_names
+from app.tables.predictions import Predictions
+from app.tables.stored import StoredTable
 
-_LINEAR_ORIGINS = ("probe", "blend")
+_FROM_THE_BOARD = ("probe", "blend")
 
 
 def dataset_of(catalog: Catalog) -> Dataset:
-    columns, train, test = catalog.feature_columns(), catalog.table("train"), catalog.table("test")
+    rows = labelled_rows(catalog, settle_validation(catalog, FoldOptions()), pl.DataFrame())
+    targets = (
+        rows[0].targets if len(rows) == 1 else np.column_stack([each.targets for each in rows])
+    )
+    return replace(_unlabelled(catalog), targets=targets, groups=rows[0].groups)
 
-    def numbers(names: Sequence[str]) -> tuple[Floats, Floats]:
-        return train.matrix([columns.train_names[name] for name in names]), test.matrix(names)
 
-    def categories() -> Iterator[tuple[str, pl.Series, pl.Series]]:
-        for name, train_name in columns.text.items():
-            yield name, train.text(train_name), test.text(name)
+def timeline_of(catalog: Catalog) -> Timeline | None:
+    return _unlabelled(catalog).timeline
 
-    return Dataset(train.truth(), test.info.rows, list(columns.train_names), numbers, categories)
+
+def _unlabelled(catalog: Catalog) -> Dataset:
+    """The features are those of both tables, by their names in the test table."""
+    train, test, types = catalog.table("train"), catalog.table("test"), catalog.types("test")
+    in_train = pair_names(types, catalog.types("train"))
+    kinds: dict[str, ColumnKind] = {
+        name: kind for name, kind in types.items() if name in in_train and kind != "empty"
+    }
+
+    def reader(table: StoredTable, own_names: Mapping[str, str]) -> ReadColumns:
+        def read(names: Sequence[str]) -> pl.DataFrame:
+            frame = table.frame({own_names[name]: kinds[name] for name in names})
+            frame.columns = list(names)
+            return frame
+
+        return read
+
+    readers = reader(train, in_train), reader(test, {name: name for name in kinds})
+    return Dataset(np.zeros(train.info.rows), test.info.rows, kinds, *readers)
 
 
 def files_of(catalog: Catalog, files: Sequence[FileRef]) -> Files:
     return Files(
         load=lambda: (as_vector(catalog, each) for each in load_predictions(catalog, files)),
-        foreign=[file.origin not in _LINEAR_ORIGINS for file in files],
+        foreign=[file.origin not in _FROM_THE_BOARD for file in files],
     )
 
 
 def knowledge_of(catalog: Catalog, pinned: Pinned) -> Knowledge:
+    """Gather the tables and the scores. Only the posterior needs the members too."""
+    places = {each.file.digest: at for at, each in enumerate(pinned.scored)}
     return Knowledge(
-        metric=catalog.roles.metric,
+        tasks=[each.task for each in catalog.task_types],
         dataset=dataset_of(catalog),
         public_rows=catalog.public_rows or 0,
         score_decimals=pinned.score_decimals,
         scored=[
-            Scored(each.score, each.decimals, each.rounding, each.file.feature)
+            Scored(
+                each.score,
+                each.decimals,
+                each.rounding,
+                each.file.feature,
+                places.get(twin_of(each.file) or ""),
+            )
             for each in pinned.scored
         ],
         files=files_of(catalog, [each.file for each in pinned.scored]),
+        public_order=catalog.public_order(),
     )
 
 
-def caveats(pinned: Pinned, contradictions: Mapping[int, float]) -> Caveats:
-    """The part of a result that reports the scores which a fit left out."""
-    found = [
-        Contradiction(
-            submission=pinned.scored[at].file.id,
-            public_score=pinned.scored[at].score,
-            expected=expected,
+def twin_of(file: FileRef) -> str | None:
+    """For a probe of the board's split, the digest of the file that it copies."""
+    return (file.recipe or {}).get("twin")
+
+
+def members_of(catalog: Catalog, pinned: Pinned) -> list[Member]:
+    places = {each.file.digest: at for at, each in enumerate(pinned.scored)}
+    files = load_predictions(catalog, [each.file for each in pinned.members], probabilities=True)
+
+    def member(own: PinnedMember, file: Predictions) -> Member:
+        recipe, held_out = own.file.recipe or {}, load_out_of_fold(catalog, own)
+        # What is learnt from the training rows holds only if they are in the same form.
+        if held_out and file.has_probabilities != held_out.has_probabilities:
+            held_out = None if file.has_probabilities else held_out.without_probabilities()
+        return Member(
+            own.file.id,
+            as_outputs(catalog, file),
+            as_outputs(catalog, held_out) if held_out else None,
+            places.get(own.file.digest),
+            recipe.get("learner") if held_out else None,
+            recipe.get("uncertainty", 0),
+            own.file.origin in (*_FROM_THE_BOARD, "adjustment"),
         )
-        for at, expected in contradictions.items()
-    ]
-    warnings = [
-        f"The score {each.public_score} of submission {each.submission} contradicts the rest, which"
-        f" imply {each.expected:.4g}. It was left out. Check it for a typo."
-        for each in found
-    ]
-    return Caveats(contradictions=found, warnings=warnings)
+
+    return list(map(member, pinned.members, files, strict=True))
+
+
+def load_out_of_fold(catalog: Catalog, member: PinnedMember) -> Predictions | None:
+    if member.out_of_fold is None:
+        return None
+    return Predictions.load([catalog.folder.fetch(member.out_of_fold)])[0]

@@ -10,10 +10,13 @@ from app.ledger.files import FileRef
 from app.ledger.new_files import NewFile, keep_files
 from app.ledger.vectors import from_vector
 from app.methods.arrays import Progress
-from app.methods.inference.fit import fit_posterior
-from app.methods.inference.planning import ProbePlan, plan_probes
+from app.methods.inference.planning import ProbePlan
+from app.methods.probing import fitting
+from app.methods.probing.rounds import plan_round
 from app.probing import probes
-from app.probing.jobs.knowledge import caveats, files_of, knowledge_of
+from app.probing.jobs.baselines import keep_baselines, prepare
+from app.probing.jobs.caveats import caveats
+from app.probing.jobs.knowledge import files_of, twin_of
 from app.probing.schemas.evidence import Caveats, Pinned
 from app.probing.schemas.probes import PLANNED_PROBES, PlannedProbes, PlannedProbesResult
 
@@ -24,25 +27,51 @@ class Planned:
     files: list[NewFile]
     plan: ProbePlan
     caveats: Caveats
+    baselines: list[NewFile]
 
 
 def compute(work: Work[PlannedProbes, Pinned], progress: Progress) -> Planned:
-    catalog, pinned = work.catalog, work.inputs
-    knowledge = knowledge_of(catalog, pinned)
-    posterior = fit_posterior(knowledge.data, knowledge.scores, progress=progress)
-    plan = plan_probes(
-        posterior, files_of(catalog, pinned.pending), work.options.count or 1, work.options.seed
+    catalog, pinned, count = work.catalog, work.inputs, work.options.count or 1
+    prepared = prepare(work, pinned, progress)
+    posterior = fitting.fit(prepared.knowledge, progress=prepared.progress)
+    out = [*(each.file for each in pinned.scored), *pinned.pending]
+    earlier = [each for each in out if each.origin == "probe" and not each.feature][-1:] * (
+        count == 1
     )
-    parents = [each.file.id for each in pinned.scored]
+    digests = {each.digest for each in out}
+    planned = plan_round(
+        prepared.knowledge,
+        posterior,
+        files_of(catalog, pinned.pending),
+        count,
+        work.options.seed,
+        earlier=next(iter(files_of(catalog, earlier).load()), None),
+        split_is_pending=any(twin_of(each) in digests for each in out),
+    )
+    plan, parents = planned.plan, [each.file.id for each in pinned.scored]
     files = [
         NewFile.made_by(
             work, from_vector(catalog, file), "probe", "Planned probe", parents, {"kind": "planned"}
         )
         for file in plan.files
     ]
-    return Planned(
-        pinned, files, replace(plan, files=[]), caveats(pinned, posterior.contradictions())
-    )
+    if planned.tests_split:
+        recipe = {
+            "kind": "planned",
+            "twin": earlier[0].digest if earlier else files[0].draft.digest,
+        }
+        description = "Planned probe: are the latest rows public?"
+        files[-1] = replace(
+            files[-1], draft=replace(files[-1].draft, description=description, recipe=recipe)
+        )
+    notes = caveats(pinned, posterior)
+    if not plan.is_worthwhile:
+        notes.warnings.append(
+            f"These probes are not worth their quota. They should gain about"
+            f" {sum(plan.gains):.2g}, and the luck of the private rows moves a score by about"
+            f" {plan.private_deviation:.2g}. A better model would gain more."
+        )
+    return Planned(pinned, files, replace(plan, files=[]), notes, prepared.baselines)
 
 
 def publish(scope: Scope, job: Job, planned: Planned) -> PlannedProbesResult:
@@ -58,6 +87,7 @@ def publish(scope: Scope, job: Job, planned: Planned) -> PlannedProbesResult:
         FileRef.model_validate(each) for each in scope.session.scalars(out) if each.id not in known
     ]:
         raise OutdatedError(pinned.model_copy(update={"pending": pinned.pending + newer}))
+    keep_baselines(scope, job, planned.baselines)
     kept = keep_files(scope, job, planned.files)
     return PlannedProbesResult(
         submissions=[each.id for each in kept],
@@ -65,6 +95,7 @@ def publish(scope: Scope, job: Job, planned: Planned) -> PlannedProbesResult:
         expected_gain=sum(planned.plan.gains),
         gains=planned.plan.gains,
         remaining_gain=planned.plan.remaining_gain,
+        worthwhile=planned.plan.is_worthwhile,
         **dict(planned.caveats),
     )
 

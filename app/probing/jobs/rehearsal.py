@@ -9,16 +9,19 @@ from app.errors import InvalidInputError
 from app.hosting.scorer import truth_for_rehearsal
 from app.jobs.handler import Handler, Work, as_it_is
 from app.methods.arrays import Progress
-from app.methods.inference.design import Dataset
+from app.methods.inference.dataset import Dataset
 from app.methods.probing.blends.posterior import PosteriorBlend
 from app.methods.probing.calibration import calibrate, world_like
+from app.methods.probing.hold_out import held_out
 from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
+from app.probing.jobs.caveats import known_split
 from app.probing.jobs.knowledge import dataset_of, knowledge_of
 from app.probing.schemas.evidence import Pinned
 from app.probing.schemas.inference import (
     REHEARSAL,
     SIMULATION,
+    Reference,
     RehearsalRequest,
     RehearsalResult,
     SimulationRequest,
@@ -45,37 +48,51 @@ def _world_like_this(work: Work[RehearsalRequest, Pinned], seed: int) -> World:
         ) from error
 
 
-def rehearsal(work: Work[RehearsalRequest, Pinned], progress: Progress) -> RehearsalResult:
-    request, metric = work.options, work.catalog.roles.metric
+def _competition(work: Work[RehearsalRequest, Pinned]) -> tuple[Dataset, Truth, World | None]:
+    request, catalog = work.options, work.catalog
     if work.truth:
-        world, dataset, truth = None, dataset_of(work.catalog), work.truth
-    else:
-        world = request.world or _world_like_this(work, request.seed)
-        drawn = simulate(world, request.seed, regression=work.catalog.task_type.task.is_regression)
-        dataset = Dataset.of(drawn.train, drawn.train_labels, drawn.test)
-        truth = Truth(drawn.test_labels, drawn.public, ~drawn.public)
+        return dataset_of(catalog), work.truth, None
+    if request.against == "training":
+        knowledge = knowledge_of(catalog, work.inputs)
+        is_known_early = (
+            known_split(knowledge) == "earliest" and knowledge.dataset.timeline is not None
+        )
+        earliest = request.public_rows == "earliest" if request.public_rows else is_known_early
+        return *held_out(
+            knowledge.dataset, knowledge.public_rows, request.seed, earliest=earliest
+        ), None
+    world = request.world or _world_like_this(work, request.seed)
+    drawn = simulate(world, request.seed, regression=catalog.task_type.task.is_regression)
+    dataset = Dataset.of(drawn.train, drawn.train_labels, drawn.test)
+    return dataset, Truth(drawn.test_labels, drawn.public, ~drawn.public), world
+
+
+def rehearsal(work: Work[RehearsalRequest, Pinned], progress: Progress) -> RehearsalResult:
+    request, catalog, probes = work.options, work.catalog, work.options.probes or 0
+    dataset, truth, world = _competition(work)
     parts = dataset.targets, truth.targets[truth.public], truth.targets[truth.private]
-    if any(len(np.unique(targets)) < 2 for targets in parts):
+    if not all(len(targets) and np.ptp(targets, axis=0).all() for targets in parts):
         raise InvalidInputError(
             "A rehearsal needs training, public and private rows whose targets vary."
         )
 
     ladder = request.ladder
     rules = BoardRules(
-        metric,
+        [each.task for each in catalog.task_types],
         request.score_decimals or 0,
         request.score_rounding or "truncate",
         bool(ladder),
         ladder.step if ladder else None,
+        catalog.public_order() if work.truth else None,
     )
     blend, curve = request.blend or PosteriorBlend(method="posterior"), []
     game = Rehearsal(dataset, truth, rules)
-    for point in game.play(
-        request.strategy, blend, request.probes, request.daily_limit or 1, request.seed
-    ):
+    scores = game.enter_baseline("boosting") if request.against == "training" else None
+    for point in game.play(request.strategy, blend, probes, request.daily_limit or 1, request.seed):
         curve.append(point)
-        progress(point.probes / (request.probes + 1))
-    return RehearsalResult(curve=curve, world=world)
+        progress(point.probes / (probes + 1))
+    reference = Reference(public=scores[0], private=scores[1]) if scores else None
+    return RehearsalResult(curve=curve, world=world, reference=reference)
 
 
 def _truth(scope: Scope, job: Job) -> Truth | None:

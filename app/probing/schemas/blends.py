@@ -7,7 +7,7 @@ from app.core.schemas import ResponseModel, with_default
 from app.jobs.kinds import JobKind
 from app.methods.probing.blends import BLEND_METHODS, DEFAULT_BLEND
 from app.methods.probing.blends.method import BlendMethod
-from app.probing.schemas.evidence import Caveats, Pinned
+from app.probing.schemas.evidence import Caveats, Pinned, PublicRows
 
 if TYPE_CHECKING:
     BlendRequest = BlendMethod
@@ -30,7 +30,21 @@ class FeatureReport(ResponseModel):
     probability: float | None = Field(default=None, description="`posterior`: that it matters.")
 
 
+class CorrectionReport(ResponseModel):
+    text: str = Field(examples=["3% higher overall"])
+    size: float = Field(description="Its root mean square, in deviations of the noise.")
+
+
 class BlendReport(Caveats):
+    members: dict[str, float] = Field(
+        default={}, description="`posterior`: the weights of the submissions that it starts from."
+    )
+    corrections: list[CorrectionReport] = Field(
+        default=[], description="`posterior`: what the scores changed, the largest first."
+    )
+    public_rows: PublicRows | None = Field(
+        default=None, description="`posterior`: how the board is split, if that is known."
+    )
     train_weight: float
     features: list[FeatureReport]
     skipped: dict[str, str] = Field(description="Columns that took no part, each with the reason.")

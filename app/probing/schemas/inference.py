@@ -15,7 +15,7 @@ from app.methods.probing.simulation import World
 from app.methods.recipes.options import ClassShares, WantedShares
 from app.methods.scoring.display import Rounding
 from app.probing.schemas.blends import BlendRequest, Forecast, Interval
-from app.probing.schemas.evidence import Caveats, Pinned
+from app.probing.schemas.evidence import Caveats, Pinned, PublicRows
 
 
 class ShareWindow(ResponseModel):
@@ -68,15 +68,22 @@ class RehearsalRequest(RequestModel):
 
     model_config = example({"strategy": "planned", "probes": 50})
 
-    against: Literal["simulation", "solution"] = Field(
-        default="simulation", description="`solution` is for the admin of a hosted competition."
+    against: Literal["training", "simulation", "solution"] | None = Field(
+        default=None,
+        description="By default held-out `training` rows, but a `simulation` with a `world`, with"
+        " feature probes, or with fewer than 500 rows. `solution` is for the admin.",
+    )
+    public_rows: PublicRows | None = Field(
+        default=None, description="For `training`. By default, as the real board is known to be."
     )
     world: World | None = Field(default=None, description="By default, one like this competition.")
     strategy: Strategy = "planned"
     blend: BlendRequest | None = Field(
         default=None, description="For the `feature` strategy. By default `posterior`."
     )
-    probes: int = Field(default=100, ge=0, le=1000)
+    probes: int | None = Field(
+        default=None, ge=0, le=1000, description="By default 100, and 20 against `training`."
+    )
     daily_limit: int | None = Field(default=None, ge=1, le=100, description="5 if there is none.")
     score_decimals: int | None = Field(default=None, ge=0, le=15)
     score_rounding: Rounding | None = None
@@ -118,7 +125,7 @@ class ForecastResult(Forecast, Caveats):
 class Candidate(ResponseModel):
     submission: int
     public: Interval
-    private: Interval | None = Field(description="Null where the metric allows no forecast.")
+    private: Interval | None = Field(description="Null where nothing allows a forecast.")
 
 
 class RecommendationResult(Caveats):
@@ -133,9 +140,17 @@ class SimulationResult(ResponseModel):
     example: dict[str, list[float]] = Field(description="The features' AUCs in one draw of it.")
 
 
+class Reference(ResponseModel):
+    public: float
+    private: float
+
+
 class RehearsalResult(ResponseModel):
     curve: list[Point] = Field(description="The blend's scores against the probes spent.")
     world: World | None
+    reference: Reference | None = Field(
+        default=None, description="`training`: a boosted model that stands in for the team's own."
+    )
 
 
 ADJUSTMENT = JobKind("adjustment", Adjustment, AdjustmentInputs, AdjustmentResult)

@@ -76,6 +76,9 @@ class PlannedProbesResult(ProbesResult, Caveats):
     expected_gain: float = Field(description="In private score, from these probes.")
     gains: list[float]
     remaining_gain: float = Field(description="What all later probes could add.")
+    worthwhile: bool = Field(
+        default=True, description="False if the gain would be lost in the private rows' luck."
+    )
 
 
 FEATURE_PROBES = JobKind("feature_probes", FeatureProbes, Inputs, FeatureProbesResult)

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from app.errors import Fault, quote, quote_some, refuse
+from app.errors import ConflictError, Fault, quote, quote_some, refuse
 from app.methods.arrays import Floats
 from app.methods.scoring.metric import Metric
 from app.methods.task import Task
@@ -123,13 +123,18 @@ class TaskType(ABC):
 
     def training_targets(self, train: StoredTable, at: int) -> Floats:
         """The training rows' values, or their positions among `classes`."""
-        info = train.info.targets[at]
+        return self.positions_of(train.info.targets[at], train.truth(at))
+
+    def positions_of(self, info: TargetInfo, truth: Floats) -> Floats:
+        """Renumber a table's own classes as `classes` has them. Values stay as they are."""
         if info.classes is None:
-            return train.truth(at)
+            return truth
         position = {name: float(index) for index, name in enumerate(self.classes)}
         ours = match_columns(info.classes, self.classes)
+        if lacking := [name for name in info.classes if name not in ours]:
+            raise ConflictError(f"No model can predict the classes {quote_some(lacking)}.")
         theirs = np.array([position[ours[name]] for name in info.ordered_classes])
-        targets: Floats = theirs[train.truth(at).astype(np.intp)]
+        targets: Floats = theirs[truth.astype(np.intp)]
         return targets
 
     @abstractmethod

@@ -7,7 +7,7 @@ import polars as pl
 
 from app.core.backend import Scope
 from app.db.models import Job
-from app.errors import ConflictError
+from app.errors import ConflictError, quote_some
 from app.jobs.handler import Handler, Work
 from app.ledger.files import load_predictions
 from app.ledger.new_files import NewFile, keep_files
@@ -126,18 +126,18 @@ def _combine(
 
 
 def _quiz_weights(work: EnsembleWork, members: Members) -> Floats:
-    evidence = work.catalog.roles.metric.evidence
-    assert evidence is not None
-    intervals = [
-        score_interval(each.score, each.decimals, each.rounding) for each in work.inputs.scored
-    ]
+    scored = work.inputs.scored
+    intervals = [score_interval(each.score, each.decimals, each.rounding) for each in scored]
     centres, widths = np.transpose(intervals)
-    ends = (np.maximum(centres + side * widths / 2, 0) for side in (-1, 1))
-    lowest, highest = (np.sqrt(evidence.to_measure(each)) for each in ends)
-    public_rows = work.catalog.public_rows or 1
-    return quiz_weights(
-        members.test[:, :, 0], (lowest + highest) / 2, highest - lowest, public_rows
+    weights, contradictions = quiz_weights(
+        members.task, members.test[:, :, 0], centres, widths, work.catalog.public_rows or 1
     )
+    if contradictions:
+        raise ConflictError(
+            f"The public scores of {quote_some([members.ids[at] for at in contradictions])}"
+            " contradict the others. Check them for a typo."
+        )
+    return weights
 
 
 def publish(scope: Scope, job: Job, outcome: tuple[NewFile, EnsembleResult]) -> EnsembleResult:

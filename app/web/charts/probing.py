@@ -13,7 +13,9 @@ _COEFFICIENTS_SHOWN = 30
 _CURVE_POINTS = 101
 
 
-def coefficients(blend: BlendRead) -> Chart:
+def coefficients(blend: BlendRead) -> Chart | None:
+    if blend.members:
+        return None
     largest = sorted(blend.features, key=lambda each: -abs(each.coefficient))[:_COEFFICIENTS_SHOWN]
     names, sizes = [each.feature for each in largest], [each.coefficient for each in largest]
     trace = points("Coefficient", sizes, range(len(names)), names, hoverinfo="x+text")
@@ -112,5 +114,9 @@ def rehearsal(result: Json) -> Chart:
         )
         for board in ("private", "public")
     ]
+    if reference := result.get("reference"):
+        ends = [days[0]["probes"], days[-1]["probes"]]
+        name, dots = "A boosted model, private", {"dash": "dot"}
+        traces.append(line(name, ends, [reference["private"]] * 2, mode="lines", line=dots))
     note = "The blend's scores, day by day. Where public runs ahead, the board is being overfitted."
     return Chart("Rehearsal", note, traces, axis("Probes spent"), axis("Score"))

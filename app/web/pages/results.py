@@ -33,7 +33,7 @@ def _choices(kinds: tuple[type[BaseModel], ...], field: str) -> dict[str, str]:
 @router.get("/blends")
 def blends_page(request: Request, access: TeamAccess, cursor: str = "") -> Response:
     with access.read() as scope:
-        names = suitability.suited(load_catalog(scope), suitability.BLENDS)
+        names = suitability.suited(catalog := load_catalog(scope), suitability.BLENDS)
         suited = tuple(each for each in BLEND_METHODS if each.name() in names)
         return render_in(
             request,
@@ -41,6 +41,7 @@ def blends_page(request: Request, access: TeamAccess, cursor: str = "") -> Respo
             "blends",
             page=blends.list_page(scope, Paging(ROWS_PER_PAGE, cursor), newest_first=True),
             methods=_choices(suited, "method"),
+            objection=suitability.objection(catalog, suitability.BLENDS["posterior"]),
             forecasts=probing.forecasts(blends.own_forecasts(scope)),
         )
 
@@ -49,11 +50,18 @@ def blends_page(request: Request, access: TeamAccess, cursor: str = "") -> Respo
 def blend_page(request: Request, access: TeamAccess, blend_id: PathId) -> Response:
     with access.read() as scope:
         blend = blends.read(scope, blend_id)
+        weights = sorted(blend.members.items(), key=lambda each: -abs(each[1]))[:ROWS_PER_PAGE]
+        filters = submissions.Filters(ids=[int(key) for key, _ in weights])
+        files = {
+            str(each.id): submissions.view(scope, each)
+            for each in (submissions.list_all(scope, filters) if weights else [])
+        }
         return render_in(
             request,
             scope,
             "blend",
             blend=blend,
+            members=[(key, weight, files.get(key)) for key, weight in weights],
             largest=sorted(blend.features, key=lambda each: -abs(each.coefficient))[:ROWS_PER_PAGE],
             charts=[chart(blend) for chart in _BLEND_CHARTS],
         )

@@ -8,7 +8,9 @@ from typing import ClassVar, get_args
 from pydantic import Field
 
 from app.methods.arrays import Floats, Progress
-from app.methods.inference.forecast import ScoreIntervals
+from app.methods.inference.corrections.summary import Correction
+from app.methods.inference.intervals import Forecasts
+from app.methods.inference.posterior import Posterior
 from app.methods.options import Options
 from app.methods.probing.knowledge import Knowledge
 
@@ -22,9 +24,15 @@ class BlendFit:
     train_weight: float
     details: dict[str, object] = field(default_factory=dict)
     """What is shown of the fit as a whole."""
-    contradictions: dict[int, float] = field(default_factory=dict)
-    """The scores that were left out, by position, each with the value that the others imply."""
-    forecast: Callable[[], ScoreIntervals] | None = None
+    outputs: Sequence[Floats] | None = None
+    """Each target's probabilities, where the predictions are labels."""
+    members: dict[int | str, float] = field(default_factory=dict)
+    """The weights of the files that it starts from, by their keys."""
+    corrections: Sequence[Correction] = ()
+    share: float = 1
+    """How much of the way it goes from the best scored file to what is best on average."""
+    posterior: Posterior | None = None
+    forecast: Callable[[], Forecasts] | None = None
     """Of its own file, where the method can make one."""
 
 
@@ -58,6 +66,6 @@ class BlendMethod(Options):
     def fit(self, knowledge: Knowledge, progress: Progress) -> BlendFit:
         """Fit the blend. The same knowledge and options must give the same predictions.
 
-        They are one number for each test row: a value, or the positive class's score or
-        probability. There may be no scores at all if `uses_every_score` or `train_weight` is 1.
+        They are a file as `Targets` describes it. There may be no scores at all if
+        `uses_every_score` or `train_weight` is 1.
         """

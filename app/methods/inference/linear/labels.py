@@ -1,12 +1,12 @@
 """How a row's target follows from its signal: by a noisy threshold, or by adding noise."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx, expit, logit, ndtr, ndtri
+from scipy.special import erfcx, ndtri
 
 from app.methods.arrays import Floats
+from app.methods.inference.beliefs import Belief, ProbitBelief, ValueBelief
 
 FIRST_SIGNAL_VARIANCE = 0.6
 
@@ -14,25 +14,6 @@ _TINY = 1e-9
 _LEAST_NOISE = 0.04
 _FAR = 3
 _DAMPING = 0.7
-
-
-@dataclass(frozen=True)
-class Belief:
-    """What is expected of each test row's target."""
-
-    signal: Floats
-    unexplained: float
-    """The variance about the signal: the noise, and what is not yet known of the coefficients."""
-    mean: Floats
-    variance: Floats
-    slope: Floats
-    """Of the mean, by the signal."""
-    bend: Floats
-    """The slope of the mean by `unexplained`."""
-    drift: float
-    """The deviation of the error in `unexplained`."""
-    share: Floats
-    """Half the slope of the explained variance by each row's signal, times the rows."""
 
 
 class LabelModel(ABC):
@@ -49,6 +30,14 @@ class LabelModel(ABC):
         felt: Floats = signal - signal.mean()
         return felt
 
+    def share(self, signal: Floats) -> Floats:
+        """Half the slope of the explained variance by each row's signal, times the rows."""
+        return self.felt(signal)
+
+    def drift(self, belief: Belief, signal_variance: float) -> float:
+        """The deviation of the error in the belief's unexplained variance."""
+        return 0.0
+
     @abstractmethod
     def belief(self, signal: Floats, signal_variance: float) -> Belief:
         """`signal_variance` is the signal's posterior variance, averaged over the rows."""
@@ -60,10 +49,6 @@ class LabelModel(ABC):
     @abstractmethod
     def learn(self, mean: Floats, variance: Floats, signal_variance: float, power: float) -> None:
         """Update from the posterior of the training rows' signals, each counted `power` times."""
-
-    @abstractmethod
-    def tilt(self, belief: Belief, push: Floats) -> tuple[Floats, Floats]:
-        """Weigh each target by `exp(push * (target - its mean))`: the log weights and new means."""
 
     def set_total(self, variance: float) -> None:  # noqa: B027
         """Learn from the scores what variance the signal and the noise have together."""
@@ -85,23 +70,11 @@ class ProbitLabels(LabelModel):
         """A label cannot be more than certain, so a long tail must not set the scale."""
         return super().felt(np.clip(signal - self.intercept, -_FAR, _FAR))
 
+    def share(self, signal: Floats) -> Floats:
+        return np.asarray(self.felt(signal) * (np.abs(signal - self.intercept) < _FAR))
+
     def belief(self, signal: Floats, signal_variance: float) -> Belief:
-        unexplained = self.noise + signal_variance
-        scale = np.sqrt(unexplained)
-        standard = signal / scale
-        mean = np.clip(ndtr(standard), _TINY, 1 - _TINY)
-        slope = np.exp(-(standard**2) / 2) / (np.sqrt(2 * np.pi) * scale)
-        bend = -slope * standard / (2 * scale)
-        return Belief(
-            signal,
-            unexplained,
-            mean,
-            mean * (1 - mean),
-            slope,
-            bend,
-            0,
-            self.felt(signal) * (np.abs(signal - self.intercept) < _FAR),
-        )
+        return ProbitBelief(signal[None], self.noise + signal_variance)
 
     def factors(self) -> tuple[Floats, Floats]:
         return self._precision, self._shift / self._precision
@@ -116,11 +89,6 @@ class ProbitLabels(LabelModel):
         )
         self._precision += _DAMPING * (precision - self._precision)
         self._shift += _DAMPING * (shift - self._shift)
-
-    def tilt(self, belief: Belief, push: Floats) -> tuple[Floats, Floats]:
-        odds = logit(belief.mean)
-        weights = np.logaddexp(0, odds + push) - np.logaddexp(0, odds) - push * belief.mean
-        return weights, expit(odds + push)
 
     def _matched(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
         """The factor that moves a normal's mean and variance as the row's label does."""
@@ -143,17 +111,10 @@ class AdditiveTargets(LabelModel):
         ones, unexplained = np.ones(len(signal)), self.noise + signal_variance
         if self._total is not None:
             unexplained = max(self._total - signal.var(), unexplained / 10)
-        drift = 2 * (unexplained + signal_variance) * np.sqrt(2 / len(self._targets))
-        return Belief(
-            signal,
-            unexplained,
-            signal,
-            unexplained * ones,
-            ones,
-            0 * ones,
-            drift,
-            self.felt(signal),
-        )
+        return ValueBelief(signal[None], unexplained, ones)
+
+    def drift(self, belief: Belief, signal_variance: float) -> float:
+        return float(2 * (belief.unit**2 + signal_variance) * np.sqrt(2 / len(self._targets)))
 
     def factors(self) -> tuple[Floats, Floats]:
         return np.full(len(self._targets), 1 / self.noise), self._targets
@@ -162,9 +123,6 @@ class AdditiveTargets(LabelModel):
         # MacKay's update converges faster than EM's; one imagined row keeps it off zero.
         spare = max(len(mean) - power * variance.sum() / self.noise, 0)
         self.noise = float((np.square(self._targets - mean).sum() + LabelModel.noise) / (spare + 1))
-
-    def tilt(self, belief: Belief, push: Floats) -> tuple[Floats, Floats]:
-        return belief.variance * push**2 / 2, belief.mean + belief.variance * push
 
     def set_total(self, variance: float) -> None:
         self._total = variance

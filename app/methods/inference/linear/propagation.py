@@ -8,8 +8,8 @@ import numpy as np
 
 from app.methods.arrays import Floats, Singles
 from app.methods.inference.gaussian import Gaussian, Observations, posterior
-from app.methods.inference.labels import FIRST_SIGNAL_VARIANCE, Belief, LabelModel
-from app.methods.inference.prior import SparsePrior
+from app.methods.inference.linear.labels import FIRST_SIGNAL_VARIANCE, LabelModel
+from app.methods.inference.linear.prior import SparsePrior
 
 _DAMPING = 0.5
 _LEAST_PRIOR_SHARE = 0.02
@@ -83,8 +83,13 @@ class Propagation:
         variances = self.gaussian.row_variances(self._sample)
         return float(np.minimum(variances, _UNUSUAL * np.median(variances)).mean())
 
-    def belief(self) -> Belief:
-        return self.labels.belief(self.signal(), self.signal_variance())
+    def left_out_signal(self) -> Floats:
+        """Each training row's signal, as it would be fitted without that row."""
+        (precision, values), mean = self.labels.factors(), self._train @ self.gaussian.mean
+        leverage = np.minimum(
+            self._power * precision * self.gaussian.row_variances(self._train), 0.99
+        )
+        return np.asarray((mean - leverage * values) / (1 - leverage))
 
     def _train_observations(self) -> Observations:
         precision, values = self.labels.factors()

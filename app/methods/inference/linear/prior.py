@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from app.methods.arrays import Floats
+from app.methods.inference.gaussian import inverse_root
 
 # For standardised features, where signal and noise have a variance of 1 together.
 _VARIANCES: Floats = np.r_[5e-4, 2 / 1.6 ** np.arange(12)] ** 2
@@ -14,6 +15,7 @@ _OFF_CENTRE = 0.85
 """The part of a signed component's mean square that is its mean's. It keeps to one side."""
 _TELLS_SIGN = _VARIANCES > 0.02**2
 _SIGN_PSEUDO_COUNT = 0.1
+_LOG_WEIGHT_DEVIATION = 1.0
 _EM_STEPS = 3
 _BISECTIONS = 40
 
@@ -36,6 +38,17 @@ class Marginals:
         spread = (self.means - self.mean[:, None]) ** 2 + self.variances
         variance: Floats = (self.shares * spread).sum(axis=1)
         return variance
+
+    def prior_error(self) -> Floats:
+        """How far the means may be off because the mixture's weights had to be learnt.
+
+        These are loadings on independent variables, from Laplace's approximation in the weights'
+        logarithms.
+        """
+        scores = self.shares - self.shares.mean(axis=0)
+        information = scores.T @ scores + np.eye(scores.shape[1]) / _LOG_WEIGHT_DEVIATION**2
+        slopes = self.shares * (self.means - self.mean[:, None])
+        return np.asarray(slopes @ inverse_root(information).T)
 
     def draw(self, random: np.random.Generator) -> Floats:
         rows = np.arange(len(self.shares))

@@ -1,0 +1,101 @@
+"""Members' predictions on a scale where they can be averaged: log odds or standardised values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from app.methods.arrays import Floats, Singles
+from app.methods.inference.beliefs import Belief, LogitBelief, SoftmaxBelief
+from app.methods.inference.data import Member
+from app.methods.inference.targets import Target, Targets
+from app.methods.scoring.auc import centred_ranks
+
+_LEAST_CHANCE, _MOST_FLOOR = 1e-7, 2e-3
+_ABSURD = 1e4
+_CALIBRATED = 2
+"""Scores whose mean odds are within this factor of the usual are taken for probabilities."""
+
+
+@dataclass(frozen=True)
+class Signals:
+    test: Singles
+    """Members by outputs by rows."""
+    validated: dict[int, Singles]
+    """Outputs by training rows, with NaN where there is no prediction, for those that have any."""
+
+    @classmethod
+    def of(cls, targets: Targets, members: Sequence[Member]) -> Self:
+        known = {at: each.out_of_fold for at, each in enumerate(members) if each.out_of_fold}
+        test = _signals(targets, members, {at: each.test for at, each in enumerate(members)})
+        return cls(np.array(list(test.values())), _signals(targets, members, known))
+
+
+def class_belief(signal: Floats) -> Belief:
+    return LogitBelief(signal) if len(signal) == 1 else SoftmaxBelief(signal)
+
+
+def _signals(
+    targets: Targets, members: Sequence[Member], outputs: dict[int, Sequence[Floats]]
+) -> dict[int, Singles]:
+    parts: dict[int, list[Floats]] = {at: [] for at in outputs}
+    for index, target in enumerate(targets.each):
+        own = {at: each[index] for at, each in outputs.items()}
+        references = [_plain(target, each) for at, each in own.items() if members[at].baseline]
+        reference = np.mean(references, axis=0) if references else None
+        for at, each in own.items():
+            parts[at].append(_signal(target, each, reference))
+    return {at: np.vstack(each, dtype=np.float32) for at, each in parts.items()}
+
+
+def _signal(target: Target, outputs: Floats, reference: Floats | None) -> Floats:
+    """Bare labels and bare ranks borrow what they lack from the baselines."""
+    task, known = target.task, ~np.isnan(outputs[:, 0])
+    given = outputs[known]
+    if task.judges_order and not _are_probabilities(target, given[:, 1]):
+        signal = np.full((1, len(outputs)), np.nan)
+        ranks = centred_ranks(given[:, 1]) + 0.5
+        signal[0, known] = 0.1 * ndtri(ranks)
+        if reference is not None:
+            ordered = np.sort(reference[~np.isnan(reference)])
+            signal[0, known] += ordered[(ranks * len(ordered)).astype(np.intp)]
+        return signal
+    if task.judges_labels and reference is not None and (given.max(axis=1) == 1).all():
+        return _with_labels(reference, outputs)
+    return _plain(target, outputs)
+
+
+def _plain(target: Target, outputs: Floats) -> Floats:
+    if target.task.is_regression:
+        return target.standardised(outputs).T.clip(-_ABSURD, _ABSURD)
+    # A forest's zero means only less than its smallest vote.
+    floor = np.clip(outputs[outputs > 0].min(initial=1) / 2, _LEAST_CHANCE, _MOST_FLOOR)
+    logs = np.log(np.maximum(outputs, floor)).T
+    return logs[1:] - logs[:1] if target.outputs == 1 else logs - logs.mean(axis=0)
+
+
+def _are_probabilities(target: Target, scores: Floats) -> bool:
+    if scores.min() < 0 or scores.max() > 1 or np.isin(scores, (0, 1)).mean() > 0.9:
+        return False
+    usual, mean = target.task.baseline(target.train), scores.mean()
+    odds = mean * usual[0] / max((1 - mean) * usual[1], 1e-300)
+    return bool(1 / _CALIBRATED < odds < _CALIBRATED)
+
+
+def _with_labels(reference: Floats, labels: Floats) -> Floats:
+    """Where a file's label is not the baselines' own, move them over to it by a usual margin."""
+    chosen, rows = labels.argmax(axis=1), np.arange(len(labels))
+    known = ~np.isnan(labels[:, 0] + reference[0])
+    if not known.any():
+        return np.full(reference.shape, np.nan)
+    logs = reference.copy()
+    if len(reference) == 1:  # The file's threshold shows in how many rows it calls positive.
+        threshold = np.quantile(reference[0, known], 1 - chosen[known].mean())
+        logs = np.vstack([np.full(len(labels), threshold), reference])
+    gaps = logs.max(axis=0) - logs[chosen, rows]
+    if (differs := known & (gaps > 0)).any():
+        logs[chosen[differs], rows[differs]] += gaps[differs] + np.median(gaps[differs])
+    signal = logs[1:] - logs[:1] + threshold if len(reference) == 1 else logs
+    return np.where(known, signal, np.nan)
