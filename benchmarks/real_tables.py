@@ -162,7 +162,7 @@ class Draw:
             (outputs > 0.5) * 1.0 if METRICS[self.table.metric].task_type == "labels" else outputs
         )
 
-    def lightgbm(self, also=None):
+    def lightgbm(self, also=None, **options):
         """Give its test and out-of-fold outputs. It may `also` learn from some test rows."""
         features = pd.concat([self.train, self.test])
         for name in features.select_dtypes("datetime"):
@@ -175,12 +175,12 @@ class Draw:
         extra = np.zeros(len(test), bool) if also is None else also
         known = features[np.r_[np.ones(len(self.train), bool), extra]]
         targets = np.r_[self.train_targets, self.test_targets[extra]]
-        fits = [self._five_folds(known, own, test) for own in targets.T]
+        fits = [self._five_folds(known, own, test, options) for own in targets.T]
         return tuple(np.column_stack(each) for each in zip(*fits, strict=True))
 
-    def _five_folds(self, known, targets, test):
+    def _five_folds(self, known, targets, test, options):
         metric = self.table.metric
-        options = {"learning_rate": 0.05, "verbose": -1, "num_threads": 1}
+        options = {"learning_rate": 0.05, "verbose": -1, "num_threads": 1} | options
         options["objective"] = {0: "l1" if metric == "mae" else "l2", 2: "binary"}.get(self.classes)
         if self.classes > 2:
             options |= {"objective": "multiclass", "num_class": self.classes}

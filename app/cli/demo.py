@@ -40,8 +40,8 @@ def run_demo(seed: int, output: Path | None, *, keep: bool) -> None:
     ):
         improve_a_model(client, console, seed)
         console.print(
-            f"One like Don't Overfit! II: {world.train_rows} training rows, {world.test_rows:,} test"
-            f" rows and {world.features} features, of which {world.active_features} matter."
+            f"One like Don't Overfit! II: {world.train_rows} training rows, {world.test_rows:,}"
+            f" test rows and {world.features} features, of which {world.active_features} matter."
         )
         with console.status(f"Uploading it to {service.url}"):
             one_by_one, planned = (

@@ -113,8 +113,8 @@ class StoredTable:
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.info.types)}
 
-    def _read(self, columns: Sequence[pl.Expr]) -> pl.DataFrame:
-        return pl.scan_parquet(self.path, glob=False).select(columns).collect()
+    def _read(self, columns: Sequence[pl.Expr], head: int | None = None) -> pl.DataFrame:
+        return pl.scan_parquet(self.path, glob=False, n_rows=head).select(columns).collect()
 
     def text(self, name: str) -> pl.Series:
         return self._read([pl.col(text_key(self._positions[name]))]).to_series()
@@ -140,9 +140,9 @@ class StoredTable:
         own = self.info.id_columns
         return [self.text(column).alias(name) for column, name in zip(own, names, strict=True)]
 
-    def matrix(self, names: Sequence[str]) -> Floats:
+    def matrix(self, names: Sequence[str], head: int | None = None) -> Floats:
         """Number columns, with NaN for a gap. Each column is contiguous."""
-        gaps = pl.repeat(None, self.info.rows, dtype=pl.Float64)
+        gaps = pl.repeat(None, min(self.info.rows, head or self.info.rows), dtype=pl.Float64)
         columns = [
             (
                 pl.col(value_key(self._positions[name]))
@@ -151,7 +151,7 @@ class StoredTable:
             ).alias(str(index))
             for index, name in enumerate(names)
         ]
-        return self._read(columns).to_numpy(order="fortran", writable=True)
+        return self._read(columns, head).to_numpy(order="fortran", writable=True)
 
     def frame(self, types: Mapping[str, ColumnType], head: int | None = None) -> pl.DataFrame:
         """Columns in the types given, with null for a gap. An infinite number is a gap."""

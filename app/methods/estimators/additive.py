@@ -10,11 +10,12 @@ from app.methods.arrays import Floats, Integers, Mask, Singles
 from app.methods.validation.rows import Rows
 
 _KNOTS = 6
-_MOST_CURVES, _MOST_COLUMNS = 40, 500
+_MOST_CURVES, _MOST_COLUMNS = 30, 400
 _CURVE_SCALE = 0.7
 _INDICATOR_DEVIATION = 0.35
 _FOLLOWS_TIME = 0.9
 _PENALTIES: Floats = np.logspace(-1, 4.5, 12)
+_ROWS_FOR_THE_PENALTY = 5000
 _SKEWED = 1
 
 
@@ -109,7 +110,9 @@ def fit_additive(matrix: Singles, rows: Rows, *, curved: bool = True) -> Additiv
         return Additive(curves, ridge, usual, logarithms.max() + 0.5)
     # A label's variance turns the ridge's penalty into that of a logistic fit.
     variance = float(usual @ (1 - usual)) / task.classes
-    penalty = ridge.fit(expanded.astype(np.float64), task.ideal(targets)).alpha_ * variance / 2
+    some = slice(None, None, len(targets) // _ROWS_FOR_THE_PENALTY + 1)
+    ridge.fit(expanded[some].astype(np.float64), task.ideal(targets[some]))
+    penalty = ridge.alpha_ * variance / 2
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = LogisticRegression(alpha=penalty, max_iter=100, tol=3e-4).fit(expanded, targets)
     return Additive(curves, model, usual, None)

@@ -13,7 +13,8 @@ from app.methods.inference.measurements import Gauge
 from app.methods.inference.model import Model
 from app.methods.inference.posterior import Posterior
 
-_SUSPECT = 3.0
+_SUSPECT, _SUSPECT_IN_A_CROWD = 3.0, 3.7
+_A_CROWD = 60
 _CONTRADICTION = 5.5
 _MOST_CONTRADICTIONS = 5
 _MANY_SCORES = 20
@@ -71,7 +72,7 @@ def without_contradictions(
         early = at_first * _SUSPECT / _CONTRADICTION * (count < _MANY_SCORES)
         suspicion = np.maximum(lenient, early * _is_spread(posterior))
         suspicion[_beats_expectation(posterior)] = 0
-        if suspicion.max(initial=0) < _SUSPECT:
+        if suspicion.max(initial=0) < (_SUSPECT if count < _A_CROWD else _SUSPECT_IN_A_CROWD):
             break
         suspect = int(suspicion.argmax())
         refit, refit_at_first = fit(trusted & (np.arange(count) != suspect))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from app.methods.arrays import Floats
 
@@ -17,6 +18,9 @@ class Files:
     @classmethod
     def of(cls, files: Sequence[Floats], *, foreign: bool = False) -> Files:
         return cls(lambda: files, [foreign] * len(files))
+
+    def at(self, place: int) -> Floats:
+        return next(islice(self.load(), place, None))
 
     def __len__(self) -> int:
         return len(self.foreign)

@@ -1,6 +1,6 @@
 """A competition's features and training targets."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -9,53 +9,44 @@ import numpy as np
 import polars as pl
 
 from app.methods.arrays import Floats, Integers
-from app.methods.features.encoding import as_floats
+from app.methods.inference.feature_table import FeatureTable, InMemory
 from app.methods.inference.linear.design import Design
 from app.methods.inference.timeline import Timeline, find_timeline
 from app.methods.probing.features import Features
 
 ColumnKind = Literal["number", "text", "date"]
-ReadColumns = Callable[[Sequence[str]], pl.DataFrame]
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Columns are read when they are needed, in the types that `Rows.features` has."""
+    """Columns are read when they are needed."""
 
     targets: Floats
     """Values or classes' positions. With several targets, each has a column."""
     test_rows: int
     kinds: Mapping[str, ColumnKind]
-    train_columns: ReadColumns
-    test_columns: ReadColumns
+    train: FeatureTable
+    test: FeatureTable
     groups: Integers | None = None
     """Training rows that validation must keep together."""
 
     @classmethod
     def of(cls, train: Floats, targets: Floats, test: Floats) -> Self:
         """Make one from matrices, whose columns are named by their positions."""
-
-        def reader(matrix: Floats) -> ReadColumns:
-            return lambda names: pl.DataFrame(
-                [
-                    pl.Series(name, matrix[:, int(name)], pl.Float64, nan_to_null=True)
-                    for name in names
-                ]
-            )
-
-        kinds: dict[str, ColumnKind] = dict.fromkeys(map(str, range(test.shape[1])), "number")
-        return cls(targets, len(test), kinds, reader(train), reader(test))
+        names = list(map(str, range(test.shape[1])))
+        frames = (
+            pl.DataFrame(each, names, orient="row").cast(pl.Float64).fill_nan(None)
+            for each in (train, test)
+        )
+        return cls.of_frames(next(frames), targets, next(frames))
 
     @classmethod
     def of_frames(cls, train: pl.DataFrame, targets: Floats, test: pl.DataFrame) -> Self:
-        def reader(frame: pl.DataFrame) -> ReadColumns:
-            return lambda names: pl.DataFrame(list(map(frame.get_column, names)))
-
         kinds: dict[str, ColumnKind] = {
             name: "number" if kind.is_numeric() else "date" if kind.is_temporal() else "text"
             for name, kind in test.schema.items()
         }
-        return cls(targets, test.height, kinds, reader(train), reader(test))
+        return cls(targets, test.height, kinds, InMemory(train), InMemory(test))
 
     def of_kind(self, *wanted: ColumnKind) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in wanted]
@@ -67,9 +58,7 @@ class Dataset:
 
     def numbers(self, names: Sequence[str]) -> tuple[Floats, Floats]:
         """Read fresh copies of some numeric features: the training rows and the test rows."""
-        return as_floats(self.train_columns(names), names), as_floats(
-            self.test_columns(names), names
-        )
+        return self.train.matrix(names), self.test.matrix(names)
 
     @cached_property
     def features(self) -> Features:
@@ -81,7 +70,7 @@ class Dataset:
 
     @cached_property
     def timeline(self) -> Timeline | None:
-        return find_timeline(self.train_columns(self.of_kind("date", "number")), self.test_columns)
+        return find_timeline(self.of_kind("date"), self.names, self.train, self.test)
 
     @property
     def test_is_later(self) -> bool:

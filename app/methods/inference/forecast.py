@@ -39,11 +39,11 @@ def forecast(posterior: Posterior, files: Files) -> Forecasts:
     return Forecasts(of_public, _distribution(posterior, centre + bias, covariance))
 
 
-def long_run_scores(posterior: Posterior, files: Files) -> tuple[Floats, Floats]:
-    """The mean and covariance of what files would measure on endless rows like the private ones."""
-    model = posterior.model
-    measured = Gauge(model, files, model.board.private).measure(model)
-    return measured.expected, measured.slopes @ posterior.gaussian.times(measured.slopes.T)
+def private_scores(posterior: Posterior, files: Files) -> tuple[Floats, Floats]:
+    """The mean and covariance of what files measure on the private rows, but for unseen drift."""
+    measured = Gauge(posterior.model, files, posterior.model.board.private).measure(posterior.model)
+    of_fit = measured.slopes @ posterior.gaussian.times(measured.slopes.T)
+    return measured.expected, of_fit + measured.covariance(measured)
 
 
 def _like_the_public_rows(posterior: Posterior, *gauges: Gauge) -> list[Floats]:

@@ -1,6 +1,5 @@
 """Finding the column that puts a competition's rows in order of time."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +7,10 @@ import polars as pl
 
 from app.methods.arrays import Floats
 from app.methods.features.encoding import as_floats
+from app.methods.inference.feature_table import FeatureTable
 from app.methods.scoring.auc import auc
 
-_SAMPLED_ROWS = 2000
+_FIRST_ROWS, _SAMPLED_ROWS = 200, 2000
 _FEWEST_MOMENTS = 3
 _EDGE = 0.98
 _LATE_SHARE = 0.9
@@ -28,12 +28,12 @@ class Timeline:
 
 
 def find_timeline(
-    train: pl.DataFrame, read_test: Callable[[Sequence[str]], pl.DataFrame]
+    dates: list[str], numbers: list[str], train_table: FeatureTable, test_table: FeatureTable
 ) -> Timeline | None:
     """Choose among dates and numbers. A number counts only if the test rows come later in it."""
-    if not train.width:
+    if not (names := dates + _may_be_later(numbers, train_table, test_table)):
         return None
-    test, found = read_test(train.columns), []
+    train, test, found = train_table.frame(names), test_table.frame(names), []
     early, late = (as_floats(_sample(each), train.columns).T for each in (train, test))
     for name, before, after in zip(train.columns, early, late, strict=True):
         if max(np.isnan(before).mean(), np.isnan(after).mean()) > _MOST_GAPS:
@@ -47,10 +47,19 @@ def find_timeline(
     if not found:
         return None
     is_later, *_, name = max(found, key=lambda each: each[:-1])
-    return Timeline(name, moments_of(train, name), moments_of(test, name), is_later)
+    return Timeline(name, _moments(train, name), _moments(test, name), is_later)
 
 
-def moments_of(frame: pl.DataFrame, name: str) -> Floats:
+def _may_be_later(names: list[str], train: FeatureTable, test: FeatureTable) -> list[str]:
+    """A few rows of each table rule out nearly every column of a wide one."""
+    if not names:
+        return []
+    before, after = (each.matrix(names, _FIRST_ROWS) for each in (train, test))
+    earlier = (after < np.sort(before, axis=0)[int(0.8 * len(before))]).mean(axis=0)
+    return [name for name, share in zip(names, earlier, strict=True) if share < 1 - _CLEARLY_APART]
+
+
+def _moments(frame: pl.DataFrame, name: str) -> Floats:
     """Read a column of dates or numbers, with its median in any gap."""
     values = as_floats(frame, [name])[:, 0]
     return np.nan_to_num(values, nan=np.nanmedian(values))

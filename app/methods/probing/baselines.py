@@ -25,7 +25,7 @@ from app.methods.validation.rows import Rows
 
 Predict = Callable[[Singles], Floats]
 
-_MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2_000_000, 5000, 40_000
+_MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 1_200_000, 5000, 30_000
 _FOLDS, _FOLDS_WHEN_LARGE, _FOLDS_IN_TIME = 5, 3, 2
 _LARGE_CELLS = 500_000
 _ROWS_AT_ONCE = 50_000
@@ -37,7 +37,7 @@ _FOREST_TREES = 150
 
 def fit_baselines(targets: Targets, dataset: Dataset, progress: Progress) -> list[Member]:
     names = list(dataset.kinds)
-    train, test = dataset.train_columns(names), dataset.test_columns(names)
+    train, test = dataset.train.frame(names), dataset.test.frame(names)
     if not names:  # A frame with no columns has no rows.
         train, test = (
             pl.DataFrame({"": np.zeros(each)}) for each in (len(dataset.targets), dataset.test_rows)
@@ -181,7 +181,7 @@ def _extra_trees(matrix: Singles, rows: Rows, trees: int) -> Predict:
 
     task, usual = rows.task, rows.task.baseline(rows.targets)
     ideal = task.ideal(rows.targets)[:, -1 if task.classes <= 2 else slice(None)]
-    features = int(np.clip(0.4 * matrix.shape[1], 1, 40))
+    features = int(np.clip(0.4 * matrix.shape[1], 1, 30))
     leaf = max(2 if task.is_regression else 3, len(rows) // 3000)
     forest = ExtraTreesRegressor(
         trees, max_features=features, min_samples_leaf=leaf, random_state=0

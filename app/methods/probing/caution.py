@@ -12,11 +12,11 @@ from app.methods.arrays import Floats
 from app.methods.inference.beliefs import Belief
 from app.methods.inference.corrections.model import CorrectedModel
 from app.methods.inference.data import Files
-from app.methods.inference.forecast import long_run_scores
+from app.methods.inference.forecast import private_scores
 from app.methods.inference.posterior import Posterior
 
 _SHARES = (1.0, 0.7, 0.45, 0.25, 0.1, 0.0)
-_HARMLESS = 0.012
+_HARMLESS = 0.015
 """A loss that is larger by this share counts as no worse."""
 _SURE = 1.3
 """In deviations."""
@@ -38,16 +38,17 @@ def cautious_blend(posterior: Posterior) -> Blend:
         return Blend(posterior.beliefs, posterior.predictions(), np.zeros(0))
     if (best := model.start.best_scored) is None:
         return Blend(posterior.beliefs, posterior.predictions(), model.weights)
-    targets = model.targets
+    targets, place = model.targets, model.start.members[best].scored_at
+    assert place is not None
 
     def blend(share: float) -> Blend:
         beliefs = model.towards(best, share)
         weights = share * model.weights + (1 - share) * (np.arange(len(model.weights)) == best)
-        return Blend(beliefs, targets.file(beliefs, posterior.rules), weights, share)
+        file = targets.file(beliefs, posterior.rules) if share else posterior.scores.files.at(place)
+        return Blend(beliefs, file, weights, share)
 
     blends = list(map(blend, _SHARES))
-    # The luck of the private rows is the same gamble for any file, so it is left out.
-    expected, covariance = long_run_scores(
+    expected, covariance = private_scores(
         posterior, Files.of([each.predictions for each in blends])
     )
     deviations = np.sqrt(

@@ -6,7 +6,6 @@ the training rows had, and nothing nonlinear does better.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 from scipy.special import expit
@@ -168,7 +167,7 @@ def _is_outdone(knowledge: Knowledge, posterior: Posterior, start: Start) -> boo
     at = None if start.best_scored is None else start.members[start.best_scored].scored_at
     if at is None or not posterior.trusted[at]:
         return False
-    file, targets = next(islice(knowledge.files.load(), at, None)), knowledge.targets
+    file, targets = knowledge.files.at(at), knowledge.targets
     found = forecast(posterior, Files(lambda: [file, posterior.predictions()], [True, False]))
     theirs, ours = np.abs(found.private.centre - targets.perfect)
     if posterior.gauge.strangeness[at] > NEARLY_LINEAR and theirs < (1 + _NEARLY_AS_GOOD) * ours:

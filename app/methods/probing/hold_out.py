@@ -48,12 +48,9 @@ def held_out(
 
 
 def _of_rows(dataset: Dataset, train: Integers, test: Integers) -> Dataset:
-    read = dataset.train_columns
+    if not (features := dataset.train.frame(list(dataset.kinds))).width:
+        raise InvalidInputError("`train` and `test` have no feature in common.")
     return replace(
-        dataset,
-        targets=dataset.targets[train],
-        test_rows=len(test),
-        train_columns=lambda names: read(names)[train] if names else read(names),
-        test_columns=lambda names: read(names)[test] if names else read(names),
+        Dataset.of_frames(features[train], dataset.targets[train], features[test]),
         groups=None if dataset.groups is None else dataset.groups[train],
     )

@@ -1,7 +1,7 @@
 """From a job's pinned tables and scores to what the methods take."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,8 +10,9 @@ from app.competitions.catalog import Catalog
 from app.competitions.rows import labelled_rows, settle_validation
 from app.ledger.files import FileRef, load_predictions
 from app.ledger.vectors import as_outputs, as_vector
+from app.methods.arrays import Floats
 from app.methods.inference.data import Files, Member
-from app.methods.inference.dataset import ColumnKind, Dataset, ReadColumns
+from app.methods.inference.dataset import ColumnKind, Dataset
 from app.methods.inference.timeline import Timeline
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.methods.recipes.options import FoldOptions
@@ -43,16 +44,23 @@ def _unlabelled(catalog: Catalog) -> Dataset:
         name: kind for name, kind in types.items() if name in in_train and kind != "empty"
     }
 
-    def reader(table: StoredTable, own_names: Mapping[str, str]) -> ReadColumns:
-        def read(names: Sequence[str]) -> pl.DataFrame:
-            frame = table.frame({own_names[name]: kinds[name] for name in names})
-            frame.columns = list(names)
-            return frame
+    tables = _Stored(train, in_train, kinds), _Stored(test, {name: name for name in kinds}, kinds)
+    return Dataset(np.zeros(train.info.rows), test.info.rows, kinds, *tables)
 
-        return read
 
-    readers = reader(train, in_train), reader(test, {name: name for name in kinds})
-    return Dataset(np.zeros(train.info.rows), test.info.rows, kinds, *readers)
+@dataclass(frozen=True)
+class _Stored:
+    table: StoredTable
+    own_names: Mapping[str, str]
+    kinds: Mapping[str, ColumnKind]
+
+    def frame(self, names: Sequence[str]) -> pl.DataFrame:
+        frame = self.table.frame({self.own_names[name]: self.kinds[name] for name in names})
+        frame.columns = list(names)
+        return frame
+
+    def matrix(self, names: Sequence[str], head: int | None = None) -> Floats:
+        return self.table.matrix([self.own_names[name] for name in names], head)
 
 
 def files_of(catalog: Catalog, files: Sequence[FileRef]) -> Files:

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from app.methods.arrays import Floats, Integers, Singles
+from app.methods.effort import in_parallel
 from app.methods.inference.board import Pool
 from app.methods.inference.dataset import Dataset
 
@@ -77,17 +78,19 @@ def terms_of(dataset: Dataset, signal: Floats, public: Pool) -> list[Term]:
     sample = np.random.default_rng(0).permutation(np.arange(dataset.test_rows)[public.rows])
     sample = np.sort(sample[:_SAMPLED_ROWS])
     centred = signal[:, sample] - signal[:, sample].mean(axis=1, keepdims=True)
-    time, ranked = dataset.timeline and dataset.timeline.column, []
-    for in_test, in_train in _columns(dataset):
-        is_time = in_test.name == time
-        coded = (
-            _levels(in_test, in_train, sample)
-            if in_test.dtype == pl.String
-            else _bins(in_test, in_train, sample, _TIME_BINS if is_time else _BINS)
-        )
-        if np.ptp(coded.codes[sample]):
-            ranked.append((is_time, coded.suspicion(centred), coded))
-            ranked = sorted(ranked, key=lambda each: each[:2], reverse=True)[:_MOST_COLUMNS]
+    time, ranked = dataset.timeline and dataset.timeline.column, list[tuple[bool, float, _Coded]]()
+
+    def judged(pair: tuple[pl.Series, pl.Series]) -> tuple[bool, float, _Coded]:
+        is_time = pair[0].name == time
+        if pair[0].dtype == pl.String:
+            coded = _levels(*pair, sample)
+        else:
+            coded = _bins(*pair, sample, _TIME_BINS if is_time else _BINS)
+        return is_time, coded.suspicion(centred), coded
+
+    for batch in _batches(dataset):
+        ranked += (each for each in in_parallel(judged, batch) if np.ptp(each[2].codes[sample]))
+        ranked = sorted(ranked, key=lambda each: each[:2], reverse=True)[:_MOST_COLUMNS]
     terms = []
     for place, (is_time, suspicion, coded) in enumerate(ranked):
         test, train = coded.shares
@@ -114,23 +117,20 @@ def terms_of(dataset: Dataset, signal: Floats, public: Pool) -> list[Term]:
     return terms
 
 
-def _columns(dataset: Dataset) -> Iterator[tuple[pl.Series, pl.Series]]:
+def _batches(dataset: Dataset) -> Iterator[list[tuple[pl.Series, pl.Series]]]:
     """Each column's test rows and some of its training rows. A date also gives its parts."""
     names, rows = list(dataset.kinds), len(dataset.targets)
     batch = max(_CELLS_PER_READ // max(dataset.test_rows, rows), 1)
     some = np.sort(np.random.default_rng(0).permutation(rows)[:_SAMPLED_ROWS])
     for start in range(0, len(names), batch):
         own = names[start : start + batch]
-        for test, train in zip(
-            dataset.test_columns(own), dataset.train_columns(own)[some], strict=True
-        ):
-            yield test, train
-            if test.dtype.is_temporal():
-                yield (
-                    test.dt.strftime("%A").alias(f"weekday of {test.name}"),
-                    train.dt.strftime("%A"),
-                )
-                yield test.dt.hour().alias(f"hour of {test.name}"), train.dt.hour()
+        pairs = list(zip(dataset.test.frame(own), dataset.train.frame(own)[some], strict=True))
+        for test, train in [pair for pair in pairs if pair[0].dtype.is_temporal()]:
+            pairs += [
+                (test.dt.strftime("%A").alias(f"weekday of {test.name}"), train.dt.strftime("%A")),
+                (test.dt.hour().alias(f"hour of {test.name}"), train.dt.hour()),
+            ]
+        yield pairs
 
 
 def _bins(test: pl.Series, train: pl.Series, sample: Integers, most: int) -> _Coded:

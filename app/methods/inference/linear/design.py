@@ -68,7 +68,7 @@ def _columns(dataset: Dataset) -> Iterator[tuple[str, Floats, Floats]]:
     for name in dataset.of_kind("text"):
         train_cells, test_cells = (
             read([name]).to_series().alias("level")
-            for read in (dataset.train_columns, dataset.test_columns)
+            for read in (dataset.train.frame, dataset.test.frame)
         )
         counts = test_cells.value_counts().sort("count", "level", descending=[True, False])
         for level, count in counts.head(_LEVELS_PER_COLUMN).iter_rows():

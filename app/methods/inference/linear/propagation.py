@@ -35,6 +35,7 @@ class Propagation:
         self._precision = np.r_[np.full(features, 1 / self._prior.variance), 1]
         self._shift = np.r_[np.zeros(features), labels.intercept]
         self._from_train = self._train_observations()
+        self._signal: tuple[Gaussian | None, Floats] = None, np.zeros(0)
         self.observe(Observations(train[:0], np.zeros(0)))
 
     def observe(self, observations: Observations) -> None:
@@ -76,7 +77,10 @@ class Propagation:
         self.gaussian = self.given(self._others)
 
     def signal(self) -> Floats:
-        return np.asarray(self._test @ self.gaussian.mean.astype(np.float32), np.float64)
+        if self._signal[0] is not self.gaussian:
+            signal = self._test @ self.gaussian.mean.astype(np.float32)
+            self._signal = self.gaussian, signal.astype(np.float64)
+        return self._signal[1]
 
     def signal_variance(self) -> float:
         """A usual row's. One with rare values can have thousands of times more."""

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from app.methods.arrays import Floats, Progress
-from app.methods.features.encoding import as_floats
 from app.methods.inference.corrections.model import CorrectedModel
 from app.methods.inference.corrections.summary import corrections_of
 from app.methods.inference.data import Files
@@ -109,7 +108,7 @@ def _with_marginals(fit: BlendFit, model: LinearModel, dataset: Dataset) -> Blen
 def _best_line(dataset: Dataset, signal: Floats) -> Floats:
     """The coefficients of the standardised features that come nearest to a signal."""
     rows = np.sort(np.random.default_rng(0).permutation(len(signal))[:_SUMMARY_ROWS])
-    sample = as_floats(dataset.test_columns(dataset.names)[rows], dataset.names)
+    sample = dataset.test.matrix(dataset.names)[rows]
     features = Features.prepare(sample[:0], sample)
     standard = (sample - features.mean) / np.where(features.varying, features.deviation, np.inf)
     for index, far in features.far_out.items():
