@@ -48,13 +48,17 @@ def impossible(model: Model, gauge: Gauge, scores: Scores) -> Mask:
     return np.asarray(too_good | (least > _UNHEARD_OF * (usual + distances)))
 
 
-def surprises(posterior: Posterior, gaussian: Gaussian) -> Floats:
-    """How many deviations each trusted score lies from what the others predict for it."""
+def left_out_errors(posterior: Posterior, gaussian: Gaussian) -> tuple[Floats, Floats]:
+    """What each trusted score exceeds the others' prediction of it by, and that one's deviation."""
     slopes, precision = posterior.measurements.slopes, posterior.whiten.T @ posterior.whiten
     residuals = posterior.residuals - slopes @ (gaussian.mean - posterior.expanded_at)
-    sharpness = precision.diagonal() - gaussian.row_variances(precision @ slopes)
-    found: Floats = np.abs(precision @ residuals) / np.sqrt(np.maximum(sharpness, 1e-9))
-    return found
+    sharpness = np.maximum(precision.diagonal() - gaussian.row_variances(precision @ slopes), 1e-9)
+    return precision @ residuals / sharpness, 1 / np.sqrt(sharpness)
+
+
+def surprises(posterior: Posterior, gaussian: Gaussian) -> Floats:
+    errors, deviations = left_out_errors(posterior, gaussian)
+    return np.abs(errors) / deviations
 
 
 def _lenient_surprises(posterior: Posterior) -> Floats:

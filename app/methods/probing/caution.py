@@ -18,7 +18,7 @@ from app.methods.inference.posterior import Posterior
 _SHARES = (1.0, 0.7, 0.45, 0.25, 0.1, 0.0)
 _HARMLESS = 0.015
 """A loss that is larger by this share counts as no worse."""
-_SURE = 1.3
+_SURE, _BLIND = 1.3, 1.5
 """In deviations."""
 
 
@@ -54,6 +54,8 @@ def cautious_blend(posterior: Posterior) -> Blend:
     deviations = np.sqrt(
         np.maximum(covariance.diagonal() - 2 * covariance[-1] + covariance[-1, -1], 0)
     )
-    worst = expected + np.sign(expected[-1] - targets.perfect) * _SURE * deviations
+    # A bad score shows that there is drift, but not which way. Only several scores show that.
+    sure = _SURE + model.basis.is_later * _BLIND / posterior.trusted.sum()
+    worst = expected + np.sign(expected[-1] - targets.perfect) * sure * deviations
     losses = np.abs(targets.shown(worst) - targets.shown(np.array([targets.perfect])))
     return blends[int(np.argmax(losses <= (1 + _HARMLESS) * losses[-1]))]

@@ -13,7 +13,7 @@ from scipy.special import expit
 from app.errors import InvalidInputError
 from app.methods.arrays import Floats, Progress
 from app.methods.effort import steps, unreported
-from app.methods.inference.contradictions import surprises
+from app.methods.inference.contradictions import left_out_errors
 from app.methods.inference.corrections.model import CorrectedModel
 from app.methods.inference.corrections.start import Start
 from app.methods.inference.data import Files, Member
@@ -31,7 +31,7 @@ _LINEAR_WORK = 6e8
 _POOL_CELLS, _FEWEST_POOL_ROWS, _MOST_POOL_ROWS = 3_000_000, 2000, 30_000
 _FITTED_WEIGHTS = 4
 _NEARLY_AS_GOOD = 0.01
-_SURPRISE, _LETDOWN = 2.5, 3.5
+_LETDOWN = 3.5
 _LEANT_ON = 0.3
 
 
@@ -147,9 +147,13 @@ def _believed(posterior: Posterior, start: Start) -> list[Member]:
     return list(map(believed, start.members, start.weights, strict=True))
 
 
+def _linear_baseline(knowledge: Knowledge) -> Member | None:
+    return next((each for each in knowledge.members if each.baseline == BASELINE), None)
+
+
 def _linear_promises_more(knowledge: Knowledge, start: Start) -> bool:
     """Compare validation errors, as the linear one will be once the board has taught it."""
-    linear = next((each for each in knowledge.members if each.baseline == BASELINE), None)
+    linear = _linear_baseline(knowledge)
     if linear is None or not linear.out_of_fold or not _may_be_linear(knowledge):
         return False
     (target,), rows = knowledge.targets.each, start.rows
@@ -172,5 +176,13 @@ def _is_outdone(knowledge: Knowledge, posterior: Posterior, start: Start) -> boo
     theirs, ours = np.abs(found.private.centre - targets.perfect)
     if posterior.gauge.strangeness[at] > NEARLY_LINEAR and theirs < (1 + _NEARLY_AS_GOOD) * ours:
         return True
-    seen = abs(targets.measured(posterior.scores.centres)[at] - targets.perfect)
-    return bool(seen < ours and surprises(posterior, posterior.gaussian)[at] > _SURPRISE)
+    # Few rows can make a linear fit sure of itself, so validation or a score must bear it out.
+    (target,), linear = targets.each, _linear_baseline(knowledge)
+    assert linear is not None and linear.out_of_fold is not None
+    validation = targets.metric.score(target.train, targets.file_of(linear.out_of_fold))
+    own = posterior.scores.centres[posterior.trusted & ~np.array(knowledge.files.foreign)]
+    ours = max(ours, np.abs(targets.measured(np.r_[validation, own]) - targets.perfect).min())
+    # A file that was fitted to the board scores well too, but the other scores foretell that.
+    seen = targets.measured(posterior.scores.centres)[at]
+    foretold = seen - left_out_errors(posterior, posterior.gaussian)[0][at]
+    return bool(abs(seen - targets.perfect) < ours < abs(foretold - targets.perfect))

@@ -108,13 +108,13 @@ def members_of(catalog: Catalog, pinned: Pinned) -> list[Member]:
         if held_out and file.has_probabilities != held_out.has_probabilities:
             held_out = None if file.has_probabilities else held_out.without_probabilities()
         return Member(
-            own.file.id,
-            as_outputs(catalog, file),
-            as_outputs(catalog, held_out) if held_out else None,
-            places.get(own.file.digest),
-            recipe.get("learner") if held_out else None,
-            recipe.get("uncertainty", 0),
-            own.file.origin in (*_FROM_THE_BOARD, "adjustment"),
+            key=own.file.id,
+            test=as_outputs(catalog, file),
+            out_of_fold=as_outputs(catalog, held_out) if held_out else None,
+            scored_at=places.get(own.file.digest),
+            baseline=recipe.get("learner") if held_out else None,
+            uncertainty=recipe.get("uncertainty", 0),
+            follows_board=own.file.origin in (*_FROM_THE_BOARD, "adjustment"),
         )
 
     return list(map(member, pinned.members, files, strict=True))
