@@ -108,3 +108,8 @@ def quote_some(values: Sequence[object], total: int | None = None) -> str:
     shown = values[:_SHOWN_ITEMS]
     rest = (len(values) if total is None else total) - len(shown)
     return ", ".join(map(quote, shown)) + (f" and {rest:,} more" if rest else "")
+
+
+def significant(number: float, digits: int) -> str:
+    """Round a number for a message, and write it out in full unless it is extreme."""
+    return f"{float(f'{number:.{digits}g}'):,.12g}"

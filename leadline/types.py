@@ -679,6 +679,7 @@ class RecommendationResult(TypedDict):
 class RehearsalResult(TypedDict):
     curve: list[Point]
     world: World | None
+    public_rows: Literal["random", "earliest"] | None
     reference: Reference | None
 
 
@@ -710,6 +711,7 @@ class BlendRead(TypedDict):
     contradictions: list[Contradiction]
     members: dict[str, float]
     corrections: list[CorrectionReport]
+    changed_labels: int | None
     public_rows: Literal["random", "earliest"] | None
     train_weight: float
     features: list[FeatureReport]

@@ -1,7 +1,7 @@
 """The daily round: fetch probes, bring their scores back, and blend."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -19,7 +19,13 @@ from app.cli.common import (
     reading,
 )
 from app.cli.output import print_facts, print_json, say, warn
-from app.errors import InvalidInputError
+from app.errors import InvalidInputError, significant
+
+if TYPE_CHECKING:
+    from leadline import Competition
+    from leadline.types import BlendRead
+
+_MEMBERS_SHOWN = 8
 
 commands = typer.Typer()
 
@@ -42,7 +48,7 @@ def status(slug: Slug = None, as_json: AsJson = False) -> None:
             "Probes": f"{probes['scored']} scored, {probes['waiting']} waiting",
             "Best public": best and f"{best['public_score']} (submission {best['id']})",
             "Best validated": validated
-            and f"{validated['cv_score']:.5g} (submission {validated['id']})",
+            and f"{significant(validated['cv_score'] or 0, 5)} (submission {validated['id']})",
             "Next": overview["next_step"]["message"],
         }
     )
@@ -86,7 +92,8 @@ def probe(
         warn(result.get("warnings", []))
         say(f"Wrote {len(paths)} probe(s) to {folder}")
         if result.get("worthwhile"):
-            say(f"They should improve the private score by about {result['expected_gain']:.2g}.")
+            gain = significant(result["expected_gain"], 2)
+            say(f"They should improve the private score by about {gain}.")
         if (earlier := overview["probes"]["waiting"]) and not waiting:
             say(f"{earlier} earlier probe(s) still lack a score. --waiting writes them again.")
         if overview["competition"]["hosted"] and paths:
@@ -136,20 +143,25 @@ def blend(
     with competition_of(slug) as competition:
         report = competition.blend(**fields(extra, method=method))
         if not as_json:
-            warn(report["warnings"])
-            if members := sorted(report["members"].items(), key=lambda each: -abs(each[1])):
-                say(
-                    "Submissions' weights:",
-                    ", ".join(f"{key}: {each:.2f}" for key, each in members[:8]),
-                )
-            if corrections := report["corrections"]:
-                say("The board corrected:", "; ".join(each["text"] for each in corrections))
-            if forecast := report["forecast"]:
-                private = "{mean:.5g}, nine times in ten {low:.5g} to {high:.5g}"
-                say("Forecast private score:", private.format_map(forecast["private"]))
+            _describe(competition, report)
         path = hand_over(competition, report["submission"], output, as_json=as_json)
     if as_json:
         print_json({**report, "file": path})
+
+
+def _describe(competition: Competition, report: BlendRead) -> None:
+    warn(report["warnings"])
+    weights = sorted(report["members"].items(), key=lambda each: -abs(each[1]))[:_MEMBERS_SHOWN]
+    for key, weight in weights:
+        say(f"{weight:5.2f} of submission {key}:", competition.submission(int(key))["description"])
+    if corrections := report["corrections"]:
+        say("The board corrected:", "; ".join(each["text"] for each in corrections))
+    if changed := report["changed_labels"]:
+        say(f"{changed:,} labels differ from those of your best scored file.")
+    if forecast := report["forecast"]:
+        private = forecast["private"]
+        mean, low, high = (significant(private[each], 5) for each in ("mean", "low", "high"))
+        say(f"Forecast private score: {mean}, nine times in ten {low} to {high}")
 
 
 @commands.command()
@@ -164,11 +176,11 @@ def rehearse(
         result = competition.rehearse(**fields(extra, probes=probes))
     if as_json:
         return print_json(result)
-    reference = result["reference"]
-    return print_facts(
-        {"Private score of a boosted model": reference and f"{reference['private']:.5g}"}
-        | {
-            f"Blend after {each['probes']} probes": f"{each['private']:.5g}"
-            for each in result["curve"]
-        }
-    )
+    reference, split = result["reference"], result["public_rows"]
+    facts = {
+        "Played": f"held-out training rows, public rows: {split}" if split else "a simulation",
+        "Private score of a boosted model": reference and significant(reference["private"], 5),
+    }
+    for each in result["curve"]:
+        facts[f"The blend's after {each['probes']} probes"] = significant(each["private"], 5)
+    return print_facts(facts)

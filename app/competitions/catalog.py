@@ -82,8 +82,8 @@ class Catalog:
         return name
 
     def public_order(self) -> Floats | None:
-        """Rank the test rows by `public_by`. Equal values tie, and gaps come last."""
-        if (name := self.public_column()) is None:
+        """Rank the test rows by `public_by`. Gaps come last. A Usage column overrides it."""
+        if (self.solution and self.solution.has_usage) or (name := self.public_column()) is None:
             return None
         test = self.table("test")
         cells = test.frame({name: test.info.types[name]}).to_series()
@@ -92,7 +92,7 @@ class Catalog:
             and not (numbers := cells.cast(pl.Float64, strict=False)).null_count()
         ):
             cells = numbers  # Ids are kept as text.
-        return cells.rank("dense").cast(pl.Float64).fill_null(np.inf).to_numpy()
+        return cells.rank("dense").cast(pl.Float64).fill_null(len(cells) + 1).to_numpy()
 
     @property
     def has_several_labels(self) -> bool:

@@ -64,7 +64,7 @@ ENSEMBLES: dict[EnsembleMethod, Use] = {
     "stack": Use("Stacks", computes_scores=True, learns_targets=True),
     "quiz": Use("Quiz ensembles", ["squared_error"], one_target=True),
 }
-POSTERIOR = Use("Forecasts", _ANY_MEASURE)
+POSTERIOR = Use("Forecasts of any file", _ANY_MEASURE)
 FORECASTS = Use("Forecasts", computes_scores=True)
 SIMULATED_REHEARSALS = Use(
     "Simulations", (*_OF_A_LINE, "confusion"), two_classes=True, one_target=True

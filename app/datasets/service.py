@@ -75,7 +75,7 @@ def parse(
 
 
 def _ids_in_public_order(catalog: Catalog) -> pl.Series:
-    order = catalog.public_order()
+    order = replace(catalog, solution=None).public_order()
     assert order is not None
     return catalog.table("test").ids().gather(order.argsort(kind="stable"))
 

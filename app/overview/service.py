@@ -7,6 +7,7 @@ from app.competitions.catalog import load_catalog
 from app.competitions.suitability import BLENDS, ENSEMBLES, MODELS, PROBES, objection, suited
 from app.core.backend import Scope
 from app.db.models import Blend, Job, JobState, Submission, Team
+from app.errors import significant
 from app.jobs import service as jobs
 from app.ledger import quota, submissions
 from app.overview.schemas import Action, Coverage, NextStep, Overview
@@ -100,6 +101,8 @@ def _daily_step(scope: Scope, overview: Overview, measured: int) -> tuple[Action
     if "planned" not in probes.kinds:
         if not overview.trains_models:
             return "submit", "Store a file of your own, submit it, and bring back its score."
+        if measured > 1:
+            return "train", "Train another model, make an ensemble, or have finals recommended."
         return "train", "Train a model, or upload a file of your own."
     blended = select(func.max(Blend.scores)).where(scope.own(Blend))
     if measured > (scope.session.scalar(blended) or 0) and probes.scored:
@@ -107,7 +110,7 @@ def _daily_step(scope: Scope, overview: Overview, measured: int) -> tuple[Action
     if futile:
         return "train", (
             f"More probes are not worth their quota: a round would gain about"
-            f" {futile.expected_gain:.2g}. Train or upload another model, and then blend."
+            f" {significant(futile.expected_gain, 2)}. Add another model, and then blend."
         )
     if overview.quota.remaining == 0:
         return "wait", "Today's submissions are used up. The quota resets at 00:00 UTC."

@@ -62,6 +62,7 @@ def pin(
         )
     return Pinned(
         score_decimals=scope.competition.score_decimals,
+        has_ladder=catalog.hosted and scope.competition.ladder is not None,
         scored=scored,
         pending=pending,
         members=_members(catalog, ledger),
@@ -82,7 +83,7 @@ def _members(catalog: Catalog, ledger: Sequence[Submission]) -> list[PinnedMembe
         elif first is None:
             if submission.digest not in probes:
                 members[submission.digest] = _member(submission, out_of_fold)
-        elif out_of_fold and not first.out_of_fold:
+        elif out_of_fold:
             members[submission.digest] = _member(submission, out_of_fold)
     # Blends are there only to show which other files were made from them.
     return (

@@ -45,7 +45,8 @@ def enqueue_forecast(scope: Scope, submission_id: int) -> JobRead:
     pinned = pin(scope, catalog, FORECASTS, needs_public_rows=True)
     if (reason := objection(catalog, POSTERIOR)) and not _has_validation(pinned):
         raise InvalidInputError(
-            f"{reason} Otherwise they need out-of-fold predictions. Train a model, or upload some."
+            f"{reason} Otherwise a forecast needs out-of-fold predictions. Train a model, or"
+            " upload some."
         )
     return jobs.enqueue(
         scope, catalog, FORECAST, NoOptions(), ForecastInputs(**dict(pinned), files=[file])

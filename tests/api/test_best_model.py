@@ -231,3 +231,24 @@ def test_a_rehearsal_on_the_training_rows_plays_both_kinds_of_board(service):
     assert "`training`" in problem(
         api.post("rehearsals", {"against": "simulation", "public_rows": "random"}), 422
     )
+
+
+def test_a_column_named_like_a_pattern_is_a_feature_like_any_other(service):
+    team, name = Team(service), "^a.*$"
+    for table, rows in (
+        ("train", team.table[:TRAIN_ROWS]),
+        ("test", team.table[TRAIN_ROWS:].drop("y0")),
+    ):
+        team.api.upload(**{table: rows.write_csv().replace("area", name, 1)})
+    team.probe(2)
+    assert team.api.blend("posterior")["coefficients"][name] > 100
+    assert team.api.run("rehearsals", probes=0)["public_rows"] == "random"
+
+
+def test_under_the_ladder_no_probe_is_spent_on_the_split_and_a_usage_overrides_public_by(service):
+    team = Team(service, ladder={}, public_by="date")
+    usage = pl.Series("Usage", np.where(team.public, "Public", "Private"))
+    team.api.upload(solution=team.table[TRAIN_ROWS:].select("id", "y0", usage))
+    team.api.run("probes", kind="planned")
+    assert not any("latest rows" in each["description"] for each in team.api.listed())
+    assert team.api.blend("posterior")["public_rows"] is None

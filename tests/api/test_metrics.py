@@ -128,7 +128,7 @@ def test_several_targets_with_weights_and_a_key_of_two_columns(service):
     entry = expect(api.submit(file.reverse().select("b", "day", "a", "shop")), 201)
     assert entry["exact_scores"]["public"] == pytest.approx(mean_auc(truth, file, IS_PUBLIC))
     assert entry["public_score"] > 0.65
-    assert "one target, not 2" in problem(api.post("probes", {"kind": "planned", "count": 1}), 422)
+    assert "these are weighted" in problem(api.post("probes", {"kind": "planned", "count": 1}), 422)
     show_pages(service, api, f"/models/{models[0]['model']}")
 
 

@@ -151,7 +151,7 @@ def test_a_file_that_knows_far_more_is_believed_and_kept():
 
 
 @pytest.mark.parametrize("shuffled", [True, False])
-@pytest.mark.parametrize("typo", [0.12, 1e6])
+@pytest.mark.parametrize("typo", [0.002, 1e6])
 def test_a_score_that_no_file_could_get_is_a_contradiction(typo, shuffled):
     rehearsal, file, member = game(drift=int(not shuffled), shuffled=shuffled)
     rehearsal.submit(file, member=member)
@@ -274,3 +274,70 @@ def test_a_rehearsal_holds_out_the_latest_rows():
     assert times.train.max() <= times.test.min()
     assert times.test[truth.public].max() <= times.test[truth.private].min()
     assert (truth.public.sum(), len(dataset.targets) + dataset.test_rows) == (100, TRAIN_ROWS)
+
+
+def retyped(rehearsal, at, factor):
+    """The blend once one score has been mistyped."""
+    knowledge = rehearsal.knowledge
+    scored = list(knowledge.scored)
+    scored[at] = replace(scored[at], score=factor * scored[at].score)
+    return BLEND.fit(replace(knowledge, scored=scored), unreported)
+
+
+@pytest.mark.parametrize(
+    ("metric", "shuffled", "factor"),
+    [
+        *itertools.product(["rmse", "mae"], [True, False], [0.1, 10]),
+        *(("rmse", True, factor) for factor in (0.5, 1.5)),
+    ],
+)
+def test_a_typo_among_probes_is_left_out(metric, shuffled, factor):
+    rehearsal, file, member = game(metric, drift=int(not shuffled), shuffled=shuffled)
+    rehearsal.submit(file, member=member)
+    losses(rehearsal, file, 5)
+    for at in (0, 1, 3):
+        fit = retyped(rehearsal, at, factor)
+        assert list(fit.posterior.contradictions()) == [at]
+        assert rehearsal.scores(fit.predictions)[1] < rehearsal.scores(file)[1]
+
+
+@pytest.mark.parametrize(("metric", "classes"), [("rmse", 0), ("mae", 0), ("log_loss", 2)])
+def test_a_lone_score_that_is_far_too_bad_does_not_wreck_the_blend(metric, classes):
+    rehearsal, file, member = game(metric, classes, drift=0, shuffled=True)
+    rehearsal.submit(file, member=member)
+    fit = retyped(rehearsal, 0, 10)
+    assert fit.posterior.model.harder > 3
+    assert rehearsal.scores(fit.predictions)[1] < 1.05 * rehearsal.scores(file)[1]
+
+
+@pytest.mark.parametrize(("metric", "classes", "factor"), [("rmse", 0, 0.1), ("auc", 2, 1.95)])
+def test_a_poor_file_is_not_believed_on_a_score_that_its_distance_rules_out(
+    metric, classes, factor
+):
+    rehearsal, file, member = game(metric, classes, drift=0, shuffled=True)
+    rehearsal.submit(file, member=member)
+    poor = np.random.default_rng(0).permutation(file)
+    rehearsal.submit(poor, member=Member(2, [rehearsal.knowledge.tasks[0].widened(poor)]))
+    fit = retyped(rehearsal, 1, factor)
+    assert list(fit.posterior.contradictions()) == [1]
+    assert abs(fit.members.get(2, 0)) < 0.05
+
+
+def test_a_leak_in_a_poor_file_does_not_make_its_true_score_a_typo():
+    rehearsal, file, member = game(drift=0, shuffled=True)
+    rehearsal.submit(file, member=member)
+    dataset, random = competition(0, 0, 0, True)[0], np.random.default_rng(0)
+    poor, leaky = (
+        file + random.normal(0, 300, TEST_ROWS),
+        dataset.targets + random.normal(0, 5, TRAIN_ROWS),
+    )
+    rehearsal.submit(poor, member=Member(2, [poor[:, None]], [leaky[:, None]]))
+    assert losses(rehearsal, file, 5).max() < 1.01
+    assert not fitting.fit(rehearsal.knowledge).contradictions()
+
+
+def test_a_perfect_validation_score_does_not_outweigh_a_poor_public_one():
+    influences = np.random.default_rng(0).normal(0, 0.02, (2, 40))
+    files = [Looks(0.05, influences[0], (0.052, 1e-5)), Looks(0.0, 0 * influences[1], (0.09, 1e-5))]
+    found = forecast_from_validation(METRICS["mape"](), files, (1000, 500, 1000), is_later=False)
+    assert found.private.best_set(1) == [0]

@@ -1,16 +1,11 @@
 """Finding a score that contradicts the rest, as a typo does, and fitting without it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from app.methods.arrays import Floats, Mask
-from app.methods.inference.beliefs import ValueBelief
-from app.methods.inference.data import Files, Scores
 from app.methods.inference.gaussian import Gaussian
-from app.methods.inference.measurements import Gauge
-from app.methods.inference.model import Model
 from app.methods.inference.posterior import Posterior
 
 _SUSPECT, _SUSPECT_IN_A_CROWD = 3.0, 3.7
@@ -19,33 +14,6 @@ _CONTRADICTION = 5.5
 _MOST_CONTRADICTIONS = 5
 _MANY_SCORES = 20
 _ONE_FEATURE = 0.5
-_UNHEARD_OF = 300
-"""No honest file has so many times less error than validation shows, or so many times more."""
-
-
-def impossible(model: Model, gauge: Gauge, scores: Scores) -> Mask:
-    """Find the errors that no file could have, whatever the other scores say.
-
-    An error is a distance from the targets. By the triangle inequality, a file near a model cannot
-    have an error far from that model's.
-    """
-    targets, pool = model.targets, model.board.public.pool
-    if not (power := targets.reading_type.error_power) or len(targets.each) > 1:
-        return np.zeros(len(scores.files), dtype=bool)
-    model = model.fresh()
-    (belief,) = model.beliefs(pool)
-    assert isinstance(belief, ValueBelief)
-    best = Files.of([targets.file([belief], targets.rules([belief]))])
-    usual = Gauge(model, best, gauge.part, is_cut=True).measure(model).expected[0] ** (1 / power)
-    (reading,) = gauge.readings
-    distances = reading.expand(replace(belief, unexplained=1e-12 * belief.unexplained)).expected
-    distances **= 1 / power
-    ends = [targets.measured(scores.centres + side * scores.widths) for side in (-1, 1)]
-    least, most = np.maximum([np.minimum(*ends), np.maximum(*ends)], 0) ** (1 / power)
-    # A few rows can be far easier than the rest, and a file's distance on them shorter or longer.
-    slack = model.error_slack * (1 + 10 / np.sqrt(gauge.part.scored))
-    too_good = (most < usual / slack - 1.5 * distances) | (most < usual / _UNHEARD_OF)
-    return np.asarray(too_good | (least > _UNHEARD_OF * (usual + distances)))
 
 
 def left_out_errors(posterior: Posterior, gaussian: Gaussian) -> tuple[Floats, Floats]:
@@ -101,7 +69,8 @@ def _is_spread(posterior: Posterior) -> Mask:
 
 
 def _beats_expectation(posterior: Posterior) -> Mask:
-    """A model's file may know anything, so no score of it is too good to be true."""
+    """A model's file may know what no linear one can, so no score of it is too good for that."""
     targets, scores = posterior.model.targets, posterior.scores
     excess = scores.centres - targets.shown(posterior.measurements.expected)
-    return np.array(scores.files.foreign, dtype=bool) & (targets.metric.sign * excess > 0)
+    is_free = np.array(scores.files.foreign, dtype=bool) & posterior.model.is_sparse
+    return is_free & (targets.metric.sign * excess > 0)

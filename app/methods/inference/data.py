@@ -1,7 +1,7 @@
 """The files and scores that the inference is given."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 
 from app.methods.arrays import Floats
@@ -13,7 +13,7 @@ class Files:
 
     load: Callable[[], Iterable[Floats]]
     foreign: Sequence[bool]
-    """Whether each was made by a model, and so may know more than a linear one can."""
+    """Whether each was made by a model, and not from scores as a probe or a blend is."""
 
     @classmethod
     def of(cls, files: Sequence[Floats], *, foreign: bool = False) -> Files:
@@ -45,6 +45,7 @@ class Member:
     """Its submission's id, or the name of a baseline that is not stored yet."""
     test: Sequence[Floats]
     out_of_fold: Sequence[Floats] | None = None
+    _: KW_ONLY
     scored_at: int | None = None
     """Its place among the scores."""
     baseline: str | None = None

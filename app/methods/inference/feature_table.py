@@ -6,7 +6,7 @@ from typing import Protocol
 
 import polars as pl
 
-from app.methods.arrays import Floats
+from app.methods.arrays import Floats, Integers
 from app.methods.features.encoding import as_floats
 
 
@@ -26,4 +26,9 @@ class InMemory:
         return pl.DataFrame(list(map(self.columns.get_column, names)))
 
     def matrix(self, names: Sequence[str], head: int | None = None) -> Floats:
-        return as_floats(self.columns[:head], names)
+        return as_floats(rows_of(self.frame(names), slice(head)), names)
+
+
+def rows_of(frame: pl.DataFrame, rows: Integers | slice) -> pl.DataFrame:
+    """Take rows column by column, since a frame would read a name such as `^a$` as a pattern."""
+    return pl.DataFrame([column[rows] for column in frame.iter_columns()])

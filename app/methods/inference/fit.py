@@ -8,7 +8,8 @@ import numpy as np
 
 from app.methods.arrays import Floats, Mask, Progress
 from app.methods.effort import unreported
-from app.methods.inference.contradictions import impossible, surprises, without_contradictions
+from app.methods.inference.bounds import impossible
+from app.methods.inference.contradictions import surprises, without_contradictions
 from app.methods.inference.data import Scores
 from app.methods.inference.measurements import Gauge
 from app.methods.inference.model import Model

@@ -12,6 +12,7 @@ from app.methods.scoring.metric import Metric
 _DEVIATIONS_FOR_90_PERCENT = 1.645
 _DRAWS = 4000
 _WIDEST = 1.5
+_OWN_WORTH = 0.01
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,12 @@ class ScoreDistribution:
 
         def best_beside(others: list[int]) -> int:
             held = merits[:, others].max(axis=1, initial=-np.inf, keepdims=True)
-            # Where no draw tells two files apart, their means do.
-            worth = np.maximum(merits, held).mean(axis=0) + 1e-6 * means if others else means.copy()
+            # A hedge that hardly ever pays is not worth a much worse file.
+            worth = (
+                np.maximum(merits, held).mean(axis=0) + _OWN_WORTH * means
+                if others
+                else means.copy()
+            )
             worth[others] = -np.inf
             return int(worth.argmax())
 

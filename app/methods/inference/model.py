@@ -44,8 +44,8 @@ class Model(ABC):
     board: Board
     everything: Pool
     """All the test rows."""
-    error_slack: float
-    """At most, how many times smaller the model's error can be on test rows than it expects."""
+    is_validated: bool
+    """Whether it has been tried on rows like the test rows, beside models of other kinds."""
 
     @property
     @abstractmethod

@@ -7,7 +7,7 @@ import polars as pl
 
 from app.methods.arrays import Floats
 from app.methods.features.encoding import as_floats
-from app.methods.inference.feature_table import FeatureTable
+from app.methods.inference.feature_table import FeatureTable, rows_of
 from app.methods.scoring.auc import auc
 
 _FIRST_ROWS, _SAMPLED_ROWS = 200, 2000
@@ -68,7 +68,7 @@ def _moments(frame: pl.DataFrame, name: str) -> Floats:
 def _sample(frame: pl.DataFrame) -> pl.DataFrame:
     """A stride could fall in step with a panel's rows, so the sample is drawn at random."""
     rows = np.random.default_rng(0).choice(frame.height, min(frame.height, _SAMPLED_ROWS), False)
-    return frame[np.sort(rows)]
+    return rows_of(frame, np.sort(rows))
 
 
 def _comes_later(before: Floats, after: Floats) -> bool:

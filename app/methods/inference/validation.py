@@ -51,6 +51,9 @@ def forecast_from_validation(
     prior[scored] = np.where(has_validation[scored], prior[scored], seen)
     best = metric.highest if metric.higher_is_better else metric.lowest
     losses = np.abs(prior - best) if np.isfinite(best) else np.abs(prior)
+    # A leak makes a validation loss tiny, and must not make the doubt about it tiny too.
+    losses[scored] = np.maximum(losses[scored], np.abs(seen - (best if np.isfinite(best) else 0)))
+    losses = np.maximum(losses, np.median(losses) / 2)
     row = _row_covariance(files, has_validation, losses)
 
     noise = row[np.ix_(scored, scored)] / public_rows + np.diag(widths**2 / 12 + 1e-300)

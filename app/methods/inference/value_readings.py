@@ -13,16 +13,35 @@ from app.methods.task import Task
 
 _ABSURD = 1e6
 """In deviations of the target. The fourth power of anything larger overflows."""
+_USUAL = 9
 _DRAWS, _MOST_DRAWS_A_ROW = 200_000, 8
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-class _ValueReading(Reading[ValueBelief]):
+class ValueReading(Reading[ValueBelief]):
     def __init__(self, task: Task, files: Iterable[Floats], count: int, rows: int) -> None:
         self._task = task
         self._files: Singles = stacked(
             (each.clip(-_ABSURD, _ABSURD) for each in files), count, rows
         )
+
+    def distances(
+        self, anchor: int | None, belief: ValueBelief, rows: float
+    ) -> tuple[Floats, Floats]:
+        """Bound each file's distance on so many scored rows from one of them, or from the signal.
+
+        One far-out row may be among those or not, so the lower bound leaves it out.
+        """
+        other = belief.signal.astype(np.float32) if anchor is None else self._files[anchor]
+        errors = np.abs(self._files - other) ** self.error_power
+        mean = errors.mean(axis=1, dtype=np.float64)
+        least = np.minimum(errors, _USUAL * mean[:, None].astype(np.float32)).mean(axis=1)
+        (low, high), root = self._costs(belief), 1 / self.error_power
+        return (low * least) ** root, (high * (mean + errors.max(axis=1) / rows)) ** root
+
+    def _costs(self, belief: ValueBelief) -> tuple[float, float]:
+        """The least and the most that a unit of error adds to the measure."""
+        return 1, 1
 
     @classmethod
     def file(
@@ -34,7 +53,7 @@ class _ValueReading(Reading[ValueBelief]):
         return values + belief.deviations * belief.errors.at(task.metric.quantile)
 
 
-class SquaredErrorReading(_ValueReading):
+class SquaredErrorReading(ValueReading):
     power = error_power = 2
 
     def expand(self, belief: ValueBelief) -> Expansion:
@@ -55,6 +74,11 @@ class RelativeErrorReading(SquaredErrorReading):
 
     power = 0
 
+    def _costs(self, belief: ValueBelief) -> tuple[float, float]:
+        """The scored rows' own variance is not known, least of all where they drift."""
+        variance = float(belief.signal.var()) + belief.unexplained
+        return 1 / (9 * variance), 2 / variance
+
     def expand(self, belief: ValueBelief) -> Expansion:
         mean, both = np.full(belief.signal.shape, belief.signal.mean(), np.float32), copy(self)
         both._files = np.vstack([self._files, mean])
@@ -64,11 +88,15 @@ class RelativeErrorReading(SquaredErrorReading):
         return errors.combined(np.full(len(ratios), 1 / variance), -ratios / variance, ratios)
 
 
-class QuantileErrorReading(_ValueReading):
+class QuantileErrorReading(ValueReading):
     """For the pinball loss. Each row stands for a few evenly spread draws of its noise."""
 
     step = 0.2
     power = error_power = 1
+
+    def _costs(self, belief: ValueBelief) -> tuple[float, float]:
+        quantile = self._task.metric.quantile or 0.5
+        return min(quantile, 1 - quantile), max(quantile, 1 - quantile)
 
     def expand(self, belief: ValueBelief) -> Expansion:
         (count, rows), quantile = self._files.shape, self._task.metric.quantile or 0.5

@@ -38,6 +38,8 @@ _FOREST_TREES = 150
 def fit_baselines(targets: Targets, dataset: Dataset, progress: Progress) -> list[Member]:
     names = list(dataset.kinds)
     train, test = dataset.train.frame(names), dataset.test.frame(names)
+    # Polars would take some names for patterns. A space hides those, and keeps the rest's meaning.
+    train.columns = test.columns = [f" {name}" for name in names]
     if not names:  # A frame with no columns has no rows.
         train, test = (
             pl.DataFrame({"": np.zeros(each)}) for each in (len(dataset.targets), dataset.test_rows)

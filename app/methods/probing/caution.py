@@ -30,6 +30,7 @@ class Blend:
     """The members'."""
     share: float = 1
     """How much of the way from the best file to the posterior mean it goes."""
+    changed_labels: int | None = None
 
 
 def cautious_blend(posterior: Posterior) -> Blend:
@@ -40,12 +41,14 @@ def cautious_blend(posterior: Posterior) -> Blend:
         return Blend(posterior.beliefs, posterior.predictions(), model.weights)
     targets, place = model.targets, model.start.members[best].scored_at
     assert place is not None
+    theirs = posterior.scores.files.at(place)
 
     def blend(share: float) -> Blend:
         beliefs = model.towards(best, share)
         weights = share * model.weights + (1 - share) * (np.arange(len(model.weights)) == best)
-        file = targets.file(beliefs, posterior.rules) if share else posterior.scores.files.at(place)
-        return Blend(beliefs, file, weights, share)
+        file = targets.file(beliefs, posterior.rules) if share else theirs
+        changed = int((file != theirs).sum()) if targets.measure == "confusion" else None
+        return Blend(beliefs, file, weights, share, changed)
 
     blends = list(map(blend, _SHARES))
     expected, covariance = private_scores(

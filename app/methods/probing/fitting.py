@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from app.errors import InvalidInputError
-from app.methods.arrays import Floats, Progress
+from app.methods.arrays import Floats, Mask, Progress
 from app.methods.effort import steps, unreported
 from app.methods.inference.contradictions import left_out_errors
 from app.methods.inference.corrections.model import CorrectedModel
@@ -23,6 +23,7 @@ from app.methods.inference.linear.model import BASELINE, NEARLY_LINEAR, LinearMo
 from app.methods.inference.posterior import Posterior
 from app.methods.probing.baselines import fit_baselines
 from app.methods.probing.knowledge import Knowledge
+from app.methods.probing.leaks import without_leaks
 
 _FEWEST_ROWS, _FEW_ROWS = 30, 300
 _ROWS_A_COLUMN = 40
@@ -31,8 +32,7 @@ _LINEAR_WORK = 6e8
 _POOL_CELLS, _FEWEST_POOL_ROWS, _MOST_POOL_ROWS = 3_000_000, 2000, 30_000
 _FITTED_WEIGHTS = 4
 _NEARLY_AS_GOOD = 0.01
-_LETDOWN = 3.5
-_LEANT_ON = 0.3
+_VALIDATION_LUCK = 4
 
 
 def new_baselines(knowledge: Knowledge, progress: Progress = unreported) -> list[Member]:
@@ -101,14 +101,14 @@ def fit(
             CorrectedModel(targets, dataset, board, start), scores, power, progress
         )
 
-    start = start_from(knowledge.members)
+    start = start_from(without_leaks(knowledge))
     if _linear_promises_more(knowledge, start):
         first, progress = steps(progress, [1, 1])
         posterior = fit_posterior(linear_model(knowledge, train_power), scores, power, first)
         if not _is_outdone(knowledge, posterior, start):
             return posterior
     posterior = corrected(start, progress)
-    believed = _believed(posterior, start)
+    believed = _believed(start.members, knowledge.members, posterior.trusted)
     if any(new is not old for new, old in zip(believed, start.members, strict=True)):
         return corrected(start_from(believed), unreported)
     return posterior
@@ -125,26 +125,14 @@ def _merits(knowledge: Knowledge, members: Sequence[Member]) -> Floats:
     return knowledge.metric.sign * np.array(scores)
 
 
-def _believed(posterior: Posterior, start: Start) -> list[Member]:
-    """Neither a typo nor a leak in someone's validation must choose the start."""
-    prior = posterior.model.fresh()
-    measured = posterior.gauge.measure(prior)
-    deviations = np.sqrt(
-        posterior.noise_of(measured).diagonal() + prior.gaussian.row_variances(measured.slopes)
-    )
-    excess = prior.targets.measured(posterior.scores.centres) - measured.expected
-    letdowns = np.sign(measured.expected - prior.targets.perfect) * excess / deviations
-    usual = np.median(letdowns[posterior.trusted]) if posterior.trusted.any() else 0
-
-    def believed(member: Member, weight: float) -> Member:
-        if member.scored_at is not None and not posterior.trusted[member.scored_at]:
-            member = replace(member, scored_at=None)
-        letdown = usual if member.scored_at is None else letdowns[member.scored_at]
-        if member.out_of_fold and not member.baseline and weight > _LEANT_ON and letdown > _LETDOWN:
-            return replace(member, out_of_fold=None, seems_to_leak=True)
-        return member
-
-    return list(map(believed, start.members, start.weights, strict=True))
+def _believed(members: Sequence[Member], given: Sequence[Member], trusted: Mask) -> list[Member]:
+    """A typo must not choose the start, nor cast doubt on a member's validation as it was given."""
+    return [
+        member
+        if member.scored_at is None or trusted[member.scored_at]
+        else replace(own, scored_at=None)
+        for member, own in zip(members, given, strict=True)
+    ]
 
 
 def _linear_baseline(knowledge: Knowledge) -> Member | None:
@@ -178,10 +166,12 @@ def _is_outdone(knowledge: Knowledge, posterior: Posterior, start: Start) -> boo
         return True
     # Few rows can make a linear fit sure of itself, so validation or a score must bear it out.
     (target,), linear = targets.each, _linear_baseline(knowledge)
-    assert linear is not None and linear.out_of_fold is not None
-    validation = targets.metric.score(target.train, targets.file_of(linear.out_of_fold))
+    assert linear is not None
+    validation = targets.metric.score(target.train, targets.file_of(linear.out_of_fold or []))
     own = posterior.scores.centres[posterior.trusted & ~np.array(knowledge.files.foreign)]
-    ours = max(ours, np.abs(targets.measured(np.r_[validation, own]) - targets.perfect).min())
+    errors = np.abs(targets.measured(np.r_[validation, own]) - targets.perfect)
+    errors[0] *= 1 + _VALIDATION_LUCK / np.sqrt(len(target.train))
+    ours = max(ours, errors.min())
     # A file that was fitted to the board scores well too, but the other scores foretell that.
     seen = targets.measured(posterior.scores.centres)[at]
     foretold = seen - left_out_errors(posterior, posterior.gaussian)[0][at]

@@ -7,6 +7,7 @@ import numpy as np
 from app.errors import InvalidInputError
 from app.methods.arrays import Integers
 from app.methods.inference.dataset import Dataset
+from app.methods.inference.feature_table import rows_of
 from app.methods.probing.rehearsal import Truth
 
 FEWEST_ROWS = 200
@@ -51,6 +52,8 @@ def _of_rows(dataset: Dataset, train: Integers, test: Integers) -> Dataset:
     if not (features := dataset.train.frame(list(dataset.kinds))).width:
         raise InvalidInputError("`train` and `test` have no feature in common.")
     return replace(
-        Dataset.of_frames(features[train], dataset.targets[train], features[test]),
+        Dataset.of_frames(
+            rows_of(features, train), dataset.targets[train], rows_of(features, test)
+        ),
         groups=None if dataset.groups is None else dataset.groups[train],
     )

@@ -76,9 +76,14 @@ class Knowledge:
     @property
     def late_rows_are_public(self) -> bool | None:
         """What the latest probe of the split has shown, if one is scored."""
-        for each in reversed(self.scored):
-            if each.twin is not None:
-                return each.score != self.scored[each.twin].score
+        scores = self.scores
+        for at, scored in reversed(list(enumerate(self.scored))):
+            if scored.twin is not None:
+                # The board's decimals may have been corrected between the two.
+                centres, widths = (
+                    each[[at, scored.twin]] for each in (scores.centres, scores.widths)
+                )
+                return bool(np.ptp(centres) > 0.999 * widths.mean())
         return None
 
     def board(self, most_rows: int) -> Board:

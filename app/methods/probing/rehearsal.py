@@ -151,7 +151,8 @@ class Rehearsal:
         self, strategy: Strategy, blend: BlendMethod, probes: int, per_day: int, seed: int
     ) -> Iterator[Point]:
         """One point before the first day, and one after each."""
-        unprobed, spent, has_asked = self.feature_probes(), 0, False
+        # The Ladder would hold back the score that tells how the board is split.
+        unprobed, spent, has_asked = self.feature_probes(), 0, self._rules.ladder
         earlier: Floats | None = None
         for day in range(probes + 1):
             knowledge = self.prepared() if blend.uses_every_score else self.knowledge
@@ -171,7 +172,7 @@ class Rehearsal:
                         count,
                         seed,
                         earlier=earlier,
-                        split_is_pending=has_asked,
+                        may_test_split=not has_asked,
                     )
                     today += ((probe, None) for probe in planned.plan.files)
                     if planned.tests_split:

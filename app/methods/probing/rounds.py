@@ -25,13 +25,13 @@ def plan_round(
     seed: int,
     *,
     earlier: Floats | None,
-    split_is_pending: bool,
+    may_test_split: bool,
 ) -> Round:
     """`earlier` is a probe that has been handed out."""
     plan, timeline = plan_probes(posterior, pending, count, seed), knowledge.dataset.timeline
     is_open = knowledge.public_order is None and knowledge.late_rows_are_public is None
     twin = plan.files[0] if count > 1 else earlier
-    if timeline is None or not is_open or split_is_pending or twin is None:
+    if timeline is None or not (is_open and may_test_split) or twin is None:
         return Round(plan, tests_split=False)
     late = late_rows(timeline.test, knowledge.public_rows / len(timeline.test))
     if not late.any():

@@ -33,7 +33,7 @@ def prepare(work: Work[Any, Any], pinned: Pinned, progress: Progress) -> Prepare
     """Gather all that the posterior needs."""
     catalog, files = work.catalog, []
     members = members_of(catalog, pinned)
-    knowledge = replace(knowledge_of(catalog, pinned), members=members)
+    knowledge = replace(knowledge_of(catalog, pinned), members=[*members])
     fitting, rest = steps(progress, [4, 1])
     for member in new_baselines(knowledge, fitting):
         test, held_out = (
@@ -47,7 +47,7 @@ def prepare(work: Work[Any, Any], pinned: Pinned, progress: Progress) -> Prepare
         # The next job reads them as they are stored, and must get the same result.
         stored = {"test": as_outputs(catalog, test), "out_of_fold": as_outputs(catalog, held_out)}
         members.append(replace(member, test=stored["test"], out_of_fold=stored["out_of_fold"]))
-    return Prepared(knowledge, files, rest if files else progress)
+    return Prepared(replace(knowledge, members=members), files, rest if files else progress)
 
 
 def keep_baselines(scope: Scope, job: Job, files: Sequence[NewFile]) -> dict[str, int]:

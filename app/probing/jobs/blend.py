@@ -63,14 +63,14 @@ def _report(catalog: Catalog, pinned: Pinned, knowledge: Knowledge, fit: BlendFi
     probed = {
         each.feature: knowledge.measure(each) for each in knowledge.scored if knowledge.is_of_aucs
     }
-    report: Json = caveats(pinned, fit.posterior).model_dump() | fit.details
+    report: Json = caveats(catalog, pinned, fit.posterior).model_dump() | fit.details
     if fit.posterior:
-        report["warnings"] += split_warnings(knowledge)
+        report["warnings"] += split_warnings(pinned, knowledge)
         report["public_rows"] = known_split(knowledge)
     if fit.share < 1:
         report["warnings"].append(
-            "The scores do not show yet that a larger change would be safe, so this stays near your"
-            " best scored file. Planned probes would measure that."
+            "The scores do not show that a larger change would be safe, so this stays"
+            f" {'near' if fit.share else 'at'} your best scored file."
         )
     if not (fit.members or fit.columns["coefficient"].any()):
         report["warnings"].append("Every coefficient is zero, so the file is not worth submitting.")
@@ -79,6 +79,7 @@ def _report(catalog: Catalog, pinned: Pinned, knowledge: Knowledge, fit: BlendFi
     }
     report |= {
         "train_weight": fit.train_weight,
+        "changed_labels": fit.changed_labels,
         "corrections": [
             {"text": names[each.output] + each.text, "size": each.size} for each in fit.corrections
         ],

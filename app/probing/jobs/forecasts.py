@@ -69,13 +69,13 @@ def _forecaster(work: ForecastWork, progress: Progress) -> _Forecaster:
         evidence = ValidationEvidence.of(catalog, pinned)
         scores = {each.file.digest: each for each in pinned.scored}
         files = [each for each in pinned.files if evidence.knows(each)]
-        return _Forecaster(evidence.forecast, files, scores, caveats(pinned, None), [])
+        return _Forecaster(evidence.forecast, files, scores, caveats(catalog, pinned, None), [])
     prepared = prepare(work, pinned, progress)
     posterior = fitting.fit(prepared.knowledge, progress=prepared.progress)
     pairs = zip(pinned.scored, posterior.trusted, strict=True)
     scores = {each.file.digest: each for each, trusted in pairs if trusted}
-    notes = caveats(pinned, posterior)
-    notes.warnings += split_warnings(prepared.knowledge)
+    notes = caveats(catalog, pinned, posterior)
+    notes.warnings += split_warnings(pinned, prepared.knowledge)
     if not scores:
         notes.warnings.append(
             "This rests on the training rows alone. Submit `planned` probes to sharpen it."
@@ -129,6 +129,12 @@ def recommendation(
     finals = [files[at] for at in found.private.best_set(inputs.finals)]
     ranked = np.argsort(-sign * found.private.mean, kind="stable")[:shown].tolist()
     notes.warnings += _unknown(work, forecaster, [files[at] for at in ranked[:5]])
+    notes.warnings += [
+        f"Submission {final.id} is a hedge. Others are expected to score better, but it errs"
+        " differently from the first final, and so has the best chance to beat it."
+        for final in finals
+        if final not in [files[at] for at in ranked[: inputs.finals]]
+    ]
     notes.warnings += [
         f"Submission {final.id} has no score yet. Only a submitted file can be a final."
         for final in finals

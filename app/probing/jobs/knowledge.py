@@ -114,7 +114,7 @@ def members_of(catalog: Catalog, pinned: Pinned) -> list[Member]:
             scored_at=places.get(own.file.digest),
             baseline=recipe.get("learner") if held_out else None,
             uncertainty=recipe.get("uncertainty", 0),
-            follows_board=own.file.origin in (*_FROM_THE_BOARD, "adjustment"),
+            follows_board=own.file.origin in (*_FROM_THE_BOARD, "adjustment") or "quiz" in recipe,
         )
 
     return list(map(member, pinned.members, files, strict=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from app.core.backend import Scope
 from app.db.models import Job, Submission
+from app.errors import significant
 from app.jobs.handler import Handler, OutdatedError, Work
 from app.ledger import submissions
 from app.ledger.files import FileRef
@@ -35,9 +36,8 @@ def compute(work: Work[PlannedProbes, Pinned], progress: Progress) -> Planned:
     prepared = prepare(work, pinned, progress)
     posterior = fitting.fit(prepared.knowledge, progress=prepared.progress)
     out = [*(each.file for each in pinned.scored), *pinned.pending]
-    earlier = [each for each in out if each.origin == "probe" and not each.feature][-1:] * (
-        count == 1
-    )
+    planned_before = [each for each in out if each.origin == "probe" and not each.feature]
+    earlier = planned_before[-1:] if count == 1 else []
     digests = {each.digest for each in out}
     planned = plan_round(
         prepared.knowledge,
@@ -46,7 +46,7 @@ def compute(work: Work[PlannedProbes, Pinned], progress: Progress) -> Planned:
         count,
         work.options.seed,
         earlier=next(iter(files_of(catalog, earlier).load()), None),
-        split_is_pending=any(twin_of(each) in digests for each in out),
+        may_test_split=not (pinned.has_ladder or any(twin_of(each) in digests for each in out)),
     )
     plan, parents = planned.plan, [each.file.id for each in pinned.scored]
     files = [
@@ -64,12 +64,12 @@ def compute(work: Work[PlannedProbes, Pinned], progress: Progress) -> Planned:
         files[-1] = replace(
             files[-1], draft=replace(files[-1].draft, description=description, recipe=recipe)
         )
-    notes = caveats(pinned, posterior)
+    notes = caveats(catalog, pinned, posterior)
     if not plan.is_worthwhile:
         notes.warnings.append(
             f"These probes are not worth their quota. They should gain about"
-            f" {sum(plan.gains):.2g}, and the luck of the private rows moves a score by about"
-            f" {plan.private_deviation:.2g}. A better model would gain more."
+            f" {significant(sum(plan.gains), 2)}, and the luck of the private rows moves a"
+            f" score by about {significant(plan.private_deviation, 2)}. A better model would gain more."
         )
     return Planned(pinned, files, replace(plan, files=[]), notes, prepared.baselines)
 

@@ -1,5 +1,7 @@
 """The jobs that calibrate a simulation, and that rehearse a probing strategy."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import ValidationError
 
@@ -17,7 +19,7 @@ from app.methods.probing.rehearsal import BoardRules, Rehearsal, Truth
 from app.methods.probing.simulation import World, simulate
 from app.probing.jobs.caveats import known_split
 from app.probing.jobs.knowledge import dataset_of, knowledge_of
-from app.probing.schemas.evidence import Pinned
+from app.probing.schemas.evidence import Pinned, PublicRows
 from app.probing.schemas.inference import (
     REHEARSAL,
     SIMULATION,
@@ -48,28 +50,36 @@ def _world_like_this(work: Work[RehearsalRequest, Pinned], seed: int) -> World:
         ) from error
 
 
-def _competition(work: Work[RehearsalRequest, Pinned]) -> tuple[Dataset, Truth, World | None]:
+@dataclass(frozen=True)
+class _Opponent:
+    dataset: Dataset
+    truth: Truth
+    world: World | None = None
+    public_rows: PublicRows | None = None
+
+
+def _opponent(work: Work[RehearsalRequest, Pinned]) -> _Opponent:
     request, catalog = work.options, work.catalog
     if work.truth:
-        return dataset_of(catalog), work.truth, None
+        return _Opponent(dataset_of(catalog), work.truth)
     if request.against == "training":
         knowledge = knowledge_of(catalog, work.inputs)
-        is_known_early = (
-            known_split(knowledge) == "earliest" and knowledge.dataset.timeline is not None
+        known = known_split(knowledge) if knowledge.dataset.timeline else None
+        split = request.public_rows or known or "random"
+        dataset, truth = held_out(
+            knowledge.dataset, knowledge.public_rows, request.seed, earliest=split == "earliest"
         )
-        earliest = request.public_rows == "earliest" if request.public_rows else is_known_early
-        return *held_out(
-            knowledge.dataset, knowledge.public_rows, request.seed, earliest=earliest
-        ), None
+        return _Opponent(dataset, truth, public_rows=split)
     world = request.world or _world_like_this(work, request.seed)
     drawn = simulate(world, request.seed, regression=catalog.task_type.task.is_regression)
     dataset = Dataset.of(drawn.train, drawn.train_labels, drawn.test)
-    return dataset, Truth(drawn.test_labels, drawn.public, ~drawn.public), world
+    return _Opponent(dataset, Truth(drawn.test_labels, drawn.public, ~drawn.public), world)
 
 
 def rehearsal(work: Work[RehearsalRequest, Pinned], progress: Progress) -> RehearsalResult:
     request, catalog, probes = work.options, work.catalog, work.options.probes or 0
-    dataset, truth, world = _competition(work)
+    opponent = _opponent(work)
+    dataset, truth = opponent.dataset, opponent.truth
     parts = dataset.targets, truth.targets[truth.public], truth.targets[truth.private]
     if not all(len(targets) and np.ptp(targets, axis=0).all() for targets in parts):
         raise InvalidInputError(
@@ -92,7 +102,9 @@ def rehearsal(work: Work[RehearsalRequest, Pinned], progress: Progress) -> Rehea
         curve.append(point)
         progress(point.probes / (probes + 1))
     reference = Reference(public=scores[0], private=scores[1]) if scores else None
-    return RehearsalResult(curve=curve, world=world, reference=reference)
+    return RehearsalResult(
+        curve=curve, world=opponent.world, public_rows=opponent.public_rows, reference=reference
+    )
 
 
 def _truth(scope: Scope, job: Job) -> Truth | None:

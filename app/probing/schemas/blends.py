@@ -42,6 +42,9 @@ class BlendReport(Caveats):
     corrections: list[CorrectionReport] = Field(
         default=[], description="`posterior`: what the scores changed, the largest first."
     )
+    changed_labels: int | None = Field(
+        default=None, description="`posterior`: how many differ from the best scored member's."
+    )
     public_rows: PublicRows | None = Field(
         default=None, description="`posterior`: how the board is split, if that is known."
     )

@@ -28,6 +28,7 @@ class PinnedMember(BaseModel, frozen=True):
 
 class Pinned(Inputs, frozen=True):
     score_decimals: int = 0
+    has_ladder: bool = False
     scored: list[PinnedScore] = []
     pending: list[FileRef] = []
     """Probes that are out but have no measured score."""

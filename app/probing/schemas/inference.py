@@ -148,6 +148,7 @@ class Reference(ResponseModel):
 class RehearsalResult(ResponseModel):
     curve: list[Point] = Field(description="The blend's scores against the probes spent.")
     world: World | None
+    public_rows: PublicRows | None = Field(default=None, description="`training`: what was played.")
     reference: Reference | None = Field(
         default=None, description="`training`: a boosted model that stands in for the team's own."
     )

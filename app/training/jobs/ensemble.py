@@ -52,9 +52,9 @@ def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleRe
         progress((at + 1) / count)
 
     description = f"{work.options.method.capitalize()} ensemble of {len(ids)} files"
-    file = NewFile.made_by(
-        work, Predictions.join([each.test for each in targets]), "ensemble", description, ids
-    )
+    predictions = Predictions.join([each.test for each in targets])
+    recipe = {"quiz": True} if work.options.method == "quiz" else None
+    file = NewFile.made_by(work, predictions, "ensemble", description, ids, recipe)
     keys, own_scores = list(map(str, ids)), None
     if held_out:
         out_of_fold = Predictions.join([each.out_of_fold for each in targets if each.out_of_fold])

@@ -28,7 +28,8 @@ _ODDS_UNIT, _ODDS_UNIT_WHEN_LATER = 2.1, 1.1
 _LONGEST_STEP = 1.0
 _MOST_CHOSEN = 200
 _ROWS_AT_ONCE = 20_000
-_LENIENCY, _MOST_LENIENT, _ANY_AMOUNT = 6, 400, 10
+_LENIENCY, _ANY_WEIGHT, _ANY_AMOUNT = 4, 0.5, 10
+_WITHOUT_DRIFT = 0.97
 _SURE_GROUPS = {"validated": 0.6, "leader": 0.4, "beside the leader": 0.6, "others": 0.7}
 _LATER_ROWS = 300
 _UNSEEN = np.array([0.2, 1.5, 0.4])
@@ -45,45 +46,38 @@ class CorrectedModel(Model):
     """
 
     is_sparse = False
+    harder: float | None
+    """At least how many times the expected error every scored file has, once that is seen."""
 
     def __init__(
         self, targets: Targets, dataset: Dataset | None, board: Board, start: Start
     ) -> None:
         self.targets, self.board, self.start = targets, board, start
-        self.everything, self._is_later = (
-            Pool.whole(start.signals.shape[2]),
-            bool(dataset and dataset.test_is_later),
-        )
-        self.error_slack = 6 if self._is_later else 1.3
-        self._start = start.signal
-        self._totals = np.array([each.variance for each in start.noises])
-        if (
-            self._is_later and start.noises
-        ):  # Members that part ways cannot all be as good as they were.
+        self.everything = Pool.whole(start.signals.shape[2])
+        self._is_later = dataset is not None and dataset.test_is_later
+        self.is_validated = dataset is not None and not self._is_later
+        self._start, self._totals = start.signal, np.array([each.variance for each in start.noises])
+        if self._is_later and start.noises:
+            # Members that part ways cannot all be as good as they were.
             self._totals += np.square(self._start - start.validated).mean(axis=1)
-        units = np.sqrt(self._totals)
-        if not start.noises:
-            units = np.full(
-                targets.outputs, _ODDS_UNIT_WHEN_LATER if self._is_later else _ODDS_UNIT
-            )
+        of_odds = _ODDS_UNIT_WHEN_LATER if self._is_later else _ODDS_UNIT
+        units = np.sqrt(self._totals) if start.noises else np.full(targets.outputs, of_odds)
         self.basis = Basis(start, dataset, board, units)
-        groups, medians = self.basis.prior
-        self._size = len(medians)
-        drift = _NOISE_DRIFT_WHEN_LATER if self._is_later else _NOISE_DRIFT
-        self._medians = np.r_[
-            medians, [each.relative_deviation**2 + drift**2 for each in start.noises]
-        ]
-        names, self._groups = np.unique(groups + [_NOISE] * len(start.noises), return_inverse=True)
-        sure = _SURE_GROUPS | {_NOISE: 1 if self._is_later else 0.7}
-        self._spreads = np.array([sure.get(name, 1) for name in names])
-        # Test rows may be easier or harder than the training rows were, by any amount.
-        self._is_free = np.isin(names, [_NOISE, "stretch"])[self._groups]
         self._columns = cache(lambda pool: self.basis.columns(pool.rows))
+
+        groups, medians = self.basis.prior
+        drift = _NOISE_DRIFT_WHEN_LATER if self._is_later else _NOISE_DRIFT
+        of_noise = [each.relative_deviation**2 + drift**2 for each in start.noises]
+        self._size, self._medians = len(medians), np.r_[medians, of_noise]
+        names, self._groups = np.unique(groups + [_NOISE] * len(start.noises), return_inverse=True)
+        sure = _SURE_GROUPS | {_NOISE: 1 if self._is_later else 0.5}
+        self._spreads = np.array([sure.get(name, 1) for name in names])
+        self._is_member = np.isin(names, list(start.directions))[self._groups]
         self._usual_error, self._unsure = self._usual_score()
 
     def fresh(self) -> Self:
         model = copy(self)
-        model._least_noise = _LEAST_NOISE
+        model._least_noise, model.harder = _LEAST_NOISE, None
         model._learn(Observations(np.zeros((0, len(self._medians))), np.zeros(0)))
         return model
 
@@ -136,7 +130,25 @@ class CorrectedModel(Model):
         of_basis = -2 * self._columns(pool).project(apart.reshape(len(noises), -1))
         self._noise_slopes = np.hstack([of_basis, np.diag(totals)])
 
+    def _allow_for_harder_rows(self, posterior: Posterior) -> None:
+        """If all the files do badly, the test rows are hard. No correction should explain that."""
+        expected = posterior.measurements.expected[posterior.trusted] - self.targets.perfect
+        excess = (np.sign(expected) * posterior.residuals[posterior.trusted]).min().clip(0)
+        self.harder = float(1 + excess / max(self._usual_error, 1e-300))
+        if self.start.noises:
+            is_squared = self.targets.reading_type.error_power == 2 and len(self.start.noises) == 1
+            growth = self.harder ** (1 if is_squared else 2) - 1
+            self._medians = self._medians.copy()
+            self._medians[self._size :] += growth**2 / 2
+        else:
+            self._unsure = float(np.hypot(self._unsure, excess / 2))
+
     def update(self, posterior: Posterior) -> None:
+        if self.harder is None and posterior.trusted.any():
+            unsure = self._unsure
+            self._allow_for_harder_rows(posterior)
+            if self._unsure > 2 * unsure:  # The scores must first be expanded with that noise.
+                return
         if self.start.noises and posterior.trusted.any():
             # Less noise would let the fit explain more, and so leave less noise again. The best
             # score so far is a measurement that no fit can flatter.
@@ -150,9 +162,16 @@ class CorrectedModel(Model):
         return posterior([observations], 1 / self._variances, np.zeros(len(self._medians)))
 
     def lenient(self, observations: Observations) -> Gaussian:
-        most = self._medians * _MOST_LENIENT ** self._spreads[self._groups]
-        allowed = np.minimum(_LENIENCY * np.maximum(self._variances, self._medians), most)
-        allowed[self._is_free] = np.maximum(_ANY_AMOUNT, self._variances[self._is_free])
+        # A correction can be no larger than the error that the scores leave room for.
+        room = (self.harder or 1) - (0 if self._is_later else _WITHOUT_DRIFT)
+        shares = self._medians / np.bincount(self._groups, self._medians)[self._groups]
+        allowed = np.maximum(room * shares, _LENIENCY * self._medians)
+        # A model's file may know anything, and the test rows may be easier or harder by any amount.
+        whole = np.square(self.basis.member_directions).sum(axis=0)
+        allowed[self._is_member] = np.maximum(
+            allowed[self._is_member], _ANY_WEIGHT / (whole + 1e-12)
+        )
+        allowed[self._size :] += _ANY_AMOUNT
         return posterior([observations], 1 / allowed, np.zeros(len(allowed)))
 
     def beliefs(self, pool: Pool) -> list[Belief]:
@@ -194,9 +213,12 @@ class CorrectedModel(Model):
         variance = (np.square(found.labels).sum() + np.square(found.luck).sum()) / pool.size
         rows = min(len(self.start.rows), _LATER_ROWS if self._is_later else np.inf)
         error = abs(found.expected[0] - targets.perfect)
-        return error, 0.0 if self.start.noises else float(
-            np.hypot(np.sqrt(variance / rows), _NOISE_DRIFT * error)
+        unsure = (
+            0.0
+            if self.start.noises
+            else float(np.hypot(np.sqrt(variance / rows), _NOISE_DRIFT * error))
         )
+        return error, unsure
 
     def linearise(self, expansion: Expansion, pool: Pool, strangeness: Floats) -> Linearised:
         slopes, expected = self._columns(pool).project(expansion.slopes), expansion.expected

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import erfcx, log_ndtr, ndtri
 
 from app.methods.arrays import Floats, Singles
 from app.methods.inference.beliefs import Belief, LogitBelief, SoftmaxBelief
@@ -14,7 +14,9 @@ from app.methods.inference.targets import Target, Targets
 from app.methods.scoring.auc import centred_ranks
 
 _LEAST_CHANCE, _MOST_FLOOR = 1e-7, 2e-3
-_ABSURD = 1e4
+_FARTHEST_VALUE = 1e4
+_SAMPLED_ROWS = 5000
+_DIFFERENCES = np.geomspace(0.05, 2, 12).tolist()
 _CALIBRATED = 2
 """Scores whose mean odds are within this factor of the usual are taken for probabilities."""
 
@@ -69,7 +71,7 @@ def _signal(target: Target, outputs: Floats, reference: Floats | None) -> Floats
 
 def _plain(target: Target, outputs: Floats) -> Floats:
     if target.task.is_regression:
-        return target.standardised(outputs).T.clip(-_ABSURD, _ABSURD)
+        return target.standardised(outputs).T.clip(-_FARTHEST_VALUE, _FARTHEST_VALUE)
     # A forest's zero means only less than its smallest vote.
     floor = np.clip(outputs[outputs > 0].min(initial=1) / 2, _LEAST_CHANCE, _MOST_FLOOR)
     logs = np.log(np.maximum(outputs, floor)).T
@@ -85,7 +87,10 @@ def _are_probabilities(target: Target, scores: Floats) -> bool:
 
 
 def _with_labels(reference: Floats, labels: Floats) -> Floats:
-    """Where a file's label is not the baselines' own, move them over to it by a usual margin."""
+    """Guess the signal behind bare labels, as the baselines' plus a normal difference.
+
+    How often the two disagree tells the size of that difference.
+    """
     chosen, rows = labels.argmax(axis=1), np.arange(len(labels))
     known = ~np.isnan(labels[:, 0] + reference[0])
     if not known.any():
@@ -94,8 +99,13 @@ def _with_labels(reference: Floats, labels: Floats) -> Floats:
     if len(reference) == 1:  # The file's threshold shows in how many rows it calls positive.
         threshold = np.quantile(reference[0, known], 1 - chosen[known].mean())
         logs = np.vstack([np.full(len(labels), threshold), reference])
-    gaps = logs.max(axis=0) - logs[chosen, rows]
-    if (differs := known & (gaps > 0)).any():
-        logs[chosen[differs], rows[differs]] += gaps[differs] + np.median(gaps[differs])
+    rivals = np.where(labels.T == 1, -np.inf, logs).max(axis=0)
+    margins = np.where(known, logs[chosen, rows] - rivals, 0)
+    some = margins[known][:: int(known.sum()) // _SAMPLED_ROWS + 1]
+    size = max(_DIFFERENCES, key=lambda each: float(log_ndtr(some / each).sum()))
+    # This is the mean of a normal that is cut off where the label would change.
+    logs[chosen, rows] += (
+        size * np.sqrt(2 / np.pi) / erfcx(-np.minimum(margins / size, 20) / np.sqrt(2))
+    )
     signal = logs[1:] - logs[:1] + threshold if len(reference) == 1 else logs
     return np.where(known, signal, np.nan)

@@ -18,7 +18,8 @@ _COVERS = 0.9
 _BACKTEST_ROWS = 60
 """Rows of one period share their errors, so a backtest counts as no more than so many rows."""
 _DRIFT, _DRIFT_WHEN_LATER = 0.08, 0.35
-_LEADER_SHARE, _RUNNER_UP_SHARE, _UNSCORED_SHARE = 0.6, 0.3, 0.4
+_LEADER_SHARE, _LEADER_SHARE_WHEN_LATER = 0.6, 0.8
+_RUNNER_UP_SHARE, _UNSCORED_SHARE = 0.3, 0.4
 _UNKNOWN_WEIGHT = 0.35
 _MOST_EXPLAINED = 0.3
 _ALIKE, _CLUELESS = 0.5, 0.05
@@ -92,7 +93,8 @@ class Start:
                 directions["beside the leader"] = every[:, alike] @ _root(second, drift)
             share = _UNSCORED_SHARE
             if not np.isnan(merits[leader]):
-                share = _LEADER_SHARE if merits[leader] == np.nanmax(merits) else _RUNNER_UP_SHARE
+                most = _LEADER_SHARE_WHEN_LATER if is_later else _LEADER_SHARE
+                share = most if merits[leader] == np.nanmax(merits) else _RUNNER_UP_SHARE
             if noises and not is_later:  # It cannot explain more than the others leave.
                 distance = np.square(np.tensordot(theirs, sample, 1) - sample_start).mean()
                 share = min(share, unit / np.sqrt(2 * distance + 1e-30))

@@ -38,7 +38,7 @@ class _Output:
         """Word a change in the mean prediction."""
         direction = "higher" if change > 0 else "lower"
         if not self.target.task.is_regression:
-            return f"{_rounded(100 * change)} points {direction}"
+            return f"{_rounded(100 * change)} percentage points {direction}"
         if self.before.min() >= 0 and self.before.mean() > 0:
             return f"{_rounded(100 * change / self.before.mean())}% {direction}"
         return f"{_rounded(change)} {direction}"

@@ -12,6 +12,7 @@ from app.methods.arrays import Floats, Integers, Singles
 from app.methods.effort import in_parallel
 from app.methods.inference.board import Pool
 from app.methods.inference.dataset import Dataset
+from app.methods.inference.feature_table import rows_of
 
 _SAMPLED_ROWS = 6000
 _BINS, _TIME_BINS = 32, 96
@@ -124,7 +125,9 @@ def _batches(dataset: Dataset) -> Iterator[list[tuple[pl.Series, pl.Series]]]:
     some = np.sort(np.random.default_rng(0).permutation(rows)[:_SAMPLED_ROWS])
     for start in range(0, len(names), batch):
         own = names[start : start + batch]
-        pairs = list(zip(dataset.test.frame(own), dataset.train.frame(own)[some], strict=True))
+        pairs = list(
+            zip(dataset.test.frame(own), rows_of(dataset.train.frame(own), some), strict=True)
+        )
         for test, train in [pair for pair in pairs if pair[0].dtype.is_temporal()]:
             pairs += [
                 (test.dt.strftime("%A").alias(f"weekday of {test.name}"), train.dt.strftime("%A")),

@@ -28,13 +28,15 @@ _MOST_FEATURES = 400
 # How strongly the nonlinear part of a model's file may correlate with the noise.
 _HIDDEN_CORRELATION = 0.35
 NEARLY_LINEAR = 0.05
+_FEEDBACK = 1.7
+"""What the data say of one coefficient itself depends on the prior, through all the others."""
 
 
 class LinearModel(Model):
     """For one target that is a value or has two classes. Each training row counts `power` times."""
 
     is_sparse = True
-    error_slack = np.inf  # A linear model's error says little of what a better one can do.
+    is_validated = False
 
     def __init__(self, targets: Targets, design: Design, board: Board, power: float = 1) -> None:
         self.targets, self.design, self.board, self._power = targets, design, board, power
@@ -181,7 +183,7 @@ class LinearModel(Model):
     def prior_error(self) -> Floats:
         # A change to one coefficient's prior moves all those that the data tie to it.
         errors = np.pad(self.propagation.marginals.prior_error(), [(0, 1), (0, 0)])
-        return self.gaussian.times(errors / self.gaussian.variances[:, None])
+        return _FEEDBACK * self.gaussian.times(errors / self.gaussian.variances[:, None])
 
     def private_error(self, posterior: Posterior, private: Measurements) -> tuple[Floats, Floats]:
         bias = np.zeros(len(private.slopes))

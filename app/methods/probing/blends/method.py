@@ -29,6 +29,7 @@ class BlendFit:
     members: dict[int | str, float] = field(default_factory=dict)
     """The weights of the files that it starts from, by their keys."""
     corrections: Sequence[Correction] = ()
+    changed_labels: int | None = None
     share: float = 1
     """How much of the way it goes from the best scored file to what is best on average."""
     posterior: Posterior | None = None

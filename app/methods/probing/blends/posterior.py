@@ -72,6 +72,7 @@ class PosteriorBlend(BlendMethod):
             fit,
             members={each.key: weight for each, weight in weights if abs(weight) >= _LEAST_WEIGHT},
             corrections=corrections_of(model, blend.beliefs) if blend.share == 1 else [],
+            changed_labels=blend.changed_labels,
             share=blend.share,
         )
 
