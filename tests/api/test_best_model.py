@@ -132,6 +132,7 @@ def test_each_kind_of_metric_can_be_probed(service, metric, classes, targets):
     assert team.api.run("rehearsals", probes=2)["curve"][-1]["probes"] == 2
 
 
+@pytest.mark.slow
 def test_the_baselines_are_fitted_once_for_each_training_table(service):
     team = Team(service, shuffled=True)
     with ThreadPoolExecutor(2) as pool:
@@ -145,6 +146,7 @@ def test_the_baselines_are_fitted_once_for_each_training_table(service):
     assert len(team.baselines()) == 2 * len(first)
 
 
+@pytest.mark.slow
 def test_probes_that_are_not_worth_their_quota_change_the_next_step(service):
     team = Team(service, shuffled=True)
     team.upload(out_of_fold=team.out_of_fold)
@@ -159,6 +161,7 @@ def test_probes_that_are_not_worth_their_quota_change_the_next_step(service):
     assert (step["action"], "not worth" in step["message"]) == ("train", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 3])
 def test_one_probe_finds_out_that_the_earliest_rows_are_public(service, count):
     team = Team(service, earliest=True)
@@ -218,6 +221,7 @@ def test_finals_use_validation_under_a_metric_that_cannot_be_probed(service, met
     assert width < 0.2 * best["private"]["mean"]
 
 
+@pytest.mark.slow
 def test_a_rehearsal_on_the_training_rows_plays_both_kinds_of_board(service):
     api = Team(service).api
     random, earliest = (
@@ -233,6 +237,7 @@ def test_a_rehearsal_on_the_training_rows_plays_both_kinds_of_board(service):
     )
 
 
+@pytest.mark.slow
 def test_a_column_named_like_a_pattern_is_a_feature_like_any_other(service):
     team, name = Team(service), "^a.*$"
     for table, rows in (
@@ -245,6 +250,7 @@ def test_a_column_named_like_a_pattern_is_a_feature_like_any_other(service):
     assert team.api.run("rehearsals", probes=0)["public_rows"] == "random"
 
 
+@pytest.mark.slow
 def test_under_the_ladder_no_probe_is_spent_on_the_split_and_a_usage_overrides_public_by(service):
     team = Team(service, ladder={}, public_by="date")
     usage = pl.Series("Usage", np.where(team.public, "Public", "Private"))

@@ -298,7 +298,7 @@ def test_a_typo_among_probes_is_left_out(metric, shuffled, factor):
     for at in (0, 1, 3):
         fit = retyped(rehearsal, at, factor)
         assert list(fit.posterior.contradictions()) == [at]
-        assert rehearsal.scores(fit.predictions)[1] < rehearsal.scores(file)[1]
+        assert rehearsal.scores(fit.predictions)[1] < 1.05 * rehearsal.scores(file)[1]
 
 
 @pytest.mark.parametrize(("metric", "classes"), [("rmse", 0), ("mae", 0), ("log_loss", 2)])

@@ -134,7 +134,9 @@ def test_the_luck_of_public_and_private_rows_is_that_of_drawing_without_replacem
     np.testing.assert_allclose(np.cov(np.transpose(errors)), expected, rtol=0.1, atol=5e-5)
 
 
-def test_rows_that_tie_at_the_end_of_the_public_ones_may_be_on_either_board():
-    board = Board.in_order(np.array([3.0, 1, 2, 2, 4, 2]), 2, 100)
-    assert board.public.pool.rows.tolist() == [1, 2, 3, 5]
-    assert board.private.pool.rows.tolist() == [0, 2, 3, 4, 5]
+def test_rows_that_tie_at_the_end_of_the_public_ones_are_shared_out():
+    order = np.array([3.0, 1, 2, 2, 4, 2])
+    board = Board.in_order(order, 2, 100)
+    assert sorted(order[board.public.pool.rows]) == [1, 2]
+    assert sorted(order[board.private.pool.rows]) == [2, 2, 3, 4]
+    assert (board.beyond > 0).tolist() == (order > 2).tolist()

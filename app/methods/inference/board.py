@@ -74,12 +74,17 @@ class Board:
         if count >= len(order) or ordered[0] == ordered[-1]:
             return cls.drawn(len(order), public_rows, most)
 
-        def part(rows: Integers, scored: float) -> Part:
-            return Part(Pool.of(rows, most, max(len(rows), _LEAST_POOL * scored)), scored)
+        # Rows that tie at the border are shared out at random, and are luck as a draw's rows are.
+        ranked = np.lexsort((np.random.default_rng(0).random(len(order)), order))
+        ties = (order == ordered[count]).sum() * (ordered[count] == ordered[count - 1])
+
+        def part(rows: Integers) -> Part:
+            total = max(len(rows) + ties / 4, _LEAST_POOL * len(rows))
+            return Part(Pool.of(np.sort(rows), most, total), len(rows))
 
         places = (np.searchsorted(ordered, order) + np.searchsorted(ordered, order, "right")) / 2
         return cls(
-            part(np.flatnonzero(order <= ordered[count - 1]), count),
-            part(np.flatnonzero(order >= ordered[count]), len(order) - count),
-            np.maximum(places / count - 1, 0),
+            part(ranked[:count]),
+            part(ranked[count:]),
+            np.maximum(places / count - 1, 0) * (order > ordered[count - 1]),
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from app.methods.arrays import Floats
+from app.methods.arrays import Floats, Integers, Mask
 from app.methods.decisions import DecisionRule
 from app.methods.inference.beliefs import Belief
 from app.methods.inference.board import Pool
@@ -19,6 +19,7 @@ from app.methods.inference.value_readings import (
     RelativeErrorReading,
     SquaredErrorReading,
 )
+from app.methods.scoring.evaluation import Evaluation
 from app.methods.scoring.metric import Measure, Metric
 from app.methods.task import Task
 from app.methods.transforms import TargetTransform
@@ -179,6 +180,13 @@ class Targets:
         parts = [self.metric.usual_rule.decide(each) for each in outputs]
         parts = [each[:, 1] if each.shape[1:] == (2,) else each for each in parts]
         return parts[0] if len(parts) == 1 else np.column_stack(parts)
+
+    def validated(self, file: Floats, rows: Integers | Mask) -> float:
+        """Measure a file for some training rows. It is NaN if the metric is undefined on them."""
+        truths = [each.train[rows] for each in self.each]
+        evaluation = Evaluation(self.metric, list(zip(truths, self.split(file), strict=True)))
+        score = evaluation.score() if evaluation.is_defined else np.nan
+        return float(self.measured(np.array([score]))[0])
 
     def measured(self, scores: Floats) -> Floats:
         """Convert scores from the board's scale to the readings'."""

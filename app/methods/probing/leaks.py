@@ -7,7 +7,6 @@ import numpy as np
 from app.methods.arrays import Mask
 from app.methods.inference.data import Member
 from app.methods.probing.knowledge import Knowledge
-from app.methods.scoring.evaluation import Evaluation
 
 # A member is suspect if its validation error is below this share of the best baseline's. Where the
 # test rows come later, any model may disappoint, and random folds flatter it honestly.
@@ -53,9 +52,5 @@ def _error(knowledge: Knowledge, member: Member, rows: Mask) -> float:
     """How far its validation on some rows measures from perfect."""
     assert member.out_of_fold is not None
     targets = knowledge.targets
-    parts = targets.split(targets.file_of([each[rows] for each in member.out_of_fold]))
-    truths = [each.train[rows] for each in targets.each]
-    evaluation = Evaluation(targets.metric, list(zip(truths, parts, strict=True)))
-    if not evaluation.is_defined:
-        return np.nan
-    return float(abs(targets.measured(np.array([evaluation.score()]))[0] - targets.perfect))
+    file = targets.file_of([each[rows] for each in member.out_of_fold])
+    return abs(targets.validated(file, rows) - targets.perfect)

@@ -69,7 +69,8 @@ def compute(work: Work[PlannedProbes, Pinned], progress: Progress) -> Planned:
         notes.warnings.append(
             f"These probes are not worth their quota. They should gain about"
             f" {significant(sum(plan.gains), 2)}, and the luck of the private rows moves a"
-            f" score by about {significant(plan.private_deviation, 2)}. A better model would gain more."
+            f" score by about {significant(plan.private_deviation, 2)}."
+            " A better model would gain more."
         )
     return Planned(pinned, files, replace(plan, files=[]), notes, prepared.baselines)
 

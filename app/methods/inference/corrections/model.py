@@ -22,7 +22,7 @@ from app.methods.inference.readings import Expansion
 from app.methods.inference.targets import Targets
 
 _NOISE = "noise"
-_NOISE_DRIFT, _NOISE_DRIFT_WHEN_LATER = 0.03, 0.6
+_NOISE_DRIFT, _NOISE_DRIFT_WHEN_LATER = 0.05, 0.6
 _LEAST_NOISE, _SURE_NOISE = 1e-4, 0.7
 _ODDS_UNIT, _ODDS_UNIT_WHEN_LATER = 2.1, 1.1
 _LONGEST_STEP = 1.0
