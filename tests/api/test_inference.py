@@ -148,9 +148,13 @@ def test_a_model_that_knows_more_than_a_line_is_believed_on_its_score(service):
     )["id"]
     assert "neither a score nor" in api.run(f"submissions/{clever}/forecast")["warnings"][0]
     (scored,) = submit_all(api, {"submissions": [clever]})
-    api.run("blends")
+    blend = api.blend("posterior")
+    assert blend["members"][str(clever)] > 0.8
     result = api.run("finals/recommendation")
-    assert (result["submissions"][0], result["contradictions"]) == (clever, [])
+    assert (set(result["submissions"]), result["contradictions"]) == (
+        {clever, blend["submission"]},
+        [],
+    )
     assert result["ranking"][0]["private"]["mean"] == pytest.approx(
         scored["private_score"], abs=0.03
     )

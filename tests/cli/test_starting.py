@@ -42,6 +42,8 @@ def test_the_demo_runs_from_a_wheel_and_leaves_only_its_submission(tmp_path):
     assert private.keys() >= {"train only", "raw", "cap", "curve_300", "curve_50", "curve_50_late"}
     assert private["curve_50"] > private["train only"] + 0.1
     assert private["posterior, planned probes"] > private["curve_50"] - 0.01
+    rents = re.findall(r"│ (?:the team's boosting|blend) .*│ (\d+\.\d) +│\n", done.stdout)
+    assert float(rents[-1]) < 0.7 * float(rents[0])
     assert pl.read_csv(folder / "submission-2.csv").shape == (19_750, 2)
     assert {path.name for path in folder.iterdir()} == {*own_files, "submission-2.csv"}
     assert (folder / "submission.csv").read_text() == own_files["submission.csv"]

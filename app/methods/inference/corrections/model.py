@@ -9,7 +9,7 @@ import numpy as np
 from app.methods.arrays import Floats, Integers, Singles
 from app.methods.inference.beliefs import LOGISTIC_DEVIATION, Belief, ValueBelief
 from app.methods.inference.board import Board, Pool
-from app.methods.inference.corrections import variances
+from app.methods.inference.corrections import unseen, variances
 from app.methods.inference.corrections.basis import Basis
 from app.methods.inference.corrections.signals import class_belief
 from app.methods.inference.corrections.start import Start
@@ -30,12 +30,11 @@ _MOST_CHOSEN = 200
 _ROWS_AT_ONCE = 20_000
 _LENIENCY, _ANY_WEIGHT, _ANY_AMOUNT = 4, 0.5, 10
 _WITHOUT_DRIFT = 0.97
+"""The share of the validated error that is sure to be noise, where test rows do not come later."""
 _SURE_GROUPS = {"validated": 0.6, "leader": 0.4, "beside the leader": 0.6, "others": 0.7}
+"""The groups whose sizes are better known than the rest's."""
 _LATER_ROWS = 300
-_UNSEEN = np.array([0.2, 1.5, 0.4])
-"""A value's further error, per unit of its noise, of the members' parting and of the drift seen."""
-_FADES, _GOES_ON = 0.14, 0.7
-"""The share of the odds' signal that fades, and of the correction by which drift may go on."""
+"""Of later rows, validation tells no more than so many rows would."""
 
 
 class CorrectedModel(Model):
@@ -213,12 +212,9 @@ class CorrectedModel(Model):
         variance = (np.square(found.labels).sum() + np.square(found.luck).sum()) / pool.size
         rows = min(len(self.start.rows), _LATER_ROWS if self._is_later else np.inf)
         error = abs(found.expected[0] - targets.perfect)
-        unsure = (
-            0.0
-            if self.start.noises
-            else float(np.hypot(np.sqrt(variance / rows), _NOISE_DRIFT * error))
-        )
-        return error, unsure
+        if self.start.noises:
+            return error, 0.0
+        return error, float(np.hypot(np.sqrt(variance / rows), _NOISE_DRIFT * error))
 
     def linearise(self, expansion: Expansion, pool: Pool, strangeness: Floats) -> Linearised:
         slopes, expected = self._columns(pool).project(expansion.slopes), expansion.expected
@@ -245,21 +241,20 @@ class CorrectedModel(Model):
 
     def private_error(self, posterior: Posterior, private: Measurements) -> tuple[Floats, Floats]:
         """After early public rows, the drift goes on unseen."""
-        slopes, pools = private.slopes, (self.board.public.pool, self.board.private.pool)
-        if self.basis.lasting(pools[1].rows) is None:
-            return np.zeros(len(slopes)), np.zeros((len(slopes), 0))
-        mean, variances = self.gaussian.mean[: self._size], self._variances[: self._size]
+        if self.basis.lasting(self.board.private.pool.rows) is None:
+            return np.zeros(len(private.slopes)), np.zeros((len(private.slopes), 0))
+        own, of_noise = np.split(private.slopes, [self._size], axis=1)
         if self.start.noises:
-            before, after = (
-                self.start.signals[:, :, each.rows].var(axis=0).mean(axis=1) for each in pools
+            correction = (
+                self._signal(self.board.public.pool) - self._start[:, self.board.public.pool.rows]
             )
-            seen = np.square(self._signal(pools[0]) - self._start[:, pools[0].rows]).mean(axis=1)
-            unseen = _UNSEEN @ [self._unexplained, np.maximum(after - before, 0), seen]
-            bias = slopes[:, self._size :] @ (unseen / self._totals)
-            size = float((unseen / self._totals).mean())
+            growth = (
+                unseen.more_error(self.start, self.board, self._unexplained, correction)
+                / self._totals
+            )
+            bias, size = of_noise @ growth, float(growth.mean())
         else:
-            weaker = _FADES * self._start.std(axis=1).mean() / self.basis.units[0]
-            bias, size = -weaker * slopes[:, self.basis.prior[0].index("stretch")], 0.05
-        own = slopes[:, : self._size]
-        loadings = own * np.sqrt(size * variances / variances.sum())
-        return bias, np.column_stack([bias, _GOES_ON * own @ mean, loadings])
+            bias, size = own @ unseen.fading(self.basis), unseen.OF_ODDS
+        mean, variances = self.gaussian.mean[: self._size], self._variances[: self._size]
+        elsewhere = own * np.sqrt(size * variances / variances.sum())
+        return bias, np.column_stack([bias, unseen.GOES_ON * own @ mean, elsewhere])

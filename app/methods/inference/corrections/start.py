@@ -1,4 +1,8 @@
-"""Where a blend starts: the members' weights before any score is weighed, and how sure they are."""
+"""Where a blend starts: the members' weights before any score is weighed, and how sure they are.
+
+Members that were validated like the baselines are stacked with them. Of the rest, the *leader* is
+the one that the team would most likely submit, and it gets a large share on trust.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +19,7 @@ from app.methods.inference.targets import Targets
 
 _MOST_CELLS, _SAMPLED_ROWS = 4_000_000, 3000
 _COVERS = 0.9
-_BACKTEST_ROWS = 60
+_BACKTEST_VALUES, _BACKTEST_LABELS = 60, 600
 """Rows of one period share their errors, so a backtest counts as no more than so many rows."""
 _DRIFT, _DRIFT_WHEN_LATER = 0.08, 0.35
 _LEADER_SHARE, _LEADER_SHARE_WHEN_LATER = 0.6, 0.8
@@ -42,7 +46,9 @@ class Start:
     held_out: Floats
     """The `validated` signal for those training `rows`."""
     best_scored: int | None
+    """The place of the member with the best public score."""
     signal: Floats
+    """That of all the members, at their `weights`."""
 
     def of_weights(self, weights: Floats, rows: Integers | slice = slice(None)) -> Singles:
         return np.tensordot(weights.T.astype(np.float32), self.signals[:, :, rows], 1)
@@ -75,50 +81,87 @@ class Start:
             if target.task.is_regression
         ]
 
-        every, drift = np.eye(len(members)), _DRIFT_WHEN_LATER if is_later else _DRIFT
-        weights = own = stack.weights @ every[group]
-        directions = {"validated": every[:, group] @ _root(stack, drift)}
-        sample = signals.test[:, :, :: signals.test.shape[2] // _SAMPLED_ROWS + 1]
-        others = [at for at in _original(members, sample, group) if at not in group]
-        sample_start = np.tensordot(own, sample, 1)
+        weights = np.zeros(len(members))
+        weights[group] = stack.weights
+        drift = _DRIFT_WHEN_LATER if is_later else _DRIFT
         unit = (
             np.sqrt(np.mean([each.variance for each in noises])) if noises else LOGISTIC_DEVIATION
         )
-        if (leader := _leader(others, merits, known, sample, sample_start)) is not None:
-            alike, theirs = [leader], every[leader]
+        sample = signals.test[:, :, :: signals.test.shape[2] // _SAMPLED_ROWS + 1]
+        prior = _Weights(
+            sample,
+            float(unit),
+            weights,
+            {"validated": _directions(stack, group, len(members), drift)},
+        )
+
+        others = [at for at in _original(members, sample, group) if at not in group]
+        if (leader := _leader(others, merits, known, sample, prior.signal)) is not None:
+            alike, theirs = [leader], np.eye(len(members))[leader]
             if leader in known:
                 alike = [at for at in _validated_alike(known, leader) if at in others]
                 second = _stacked(targets, signals, known, alike, power, calibrate=False)[0]
-                theirs = second.weights @ every[alike]
-                directions["beside the leader"] = every[:, alike] @ _root(second, drift)
-            share = _UNSCORED_SHARE
-            if not np.isnan(merits[leader]):
-                most = _LEADER_SHARE_WHEN_LATER if is_later else _LEADER_SHARE
-                share = most if merits[leader] == np.nanmax(merits) else _RUNNER_UP_SHARE
-            if noises and not is_later:  # It cannot explain more than the others leave.
-                distance = np.square(np.tensordot(theirs, sample, 1) - sample_start).mean()
-                share = min(share, unit / np.sqrt(2 * distance + 1e-30))
-            weights = own + share * (theirs - own)
-            directions["leader"] = _UNKNOWN_WEIGHT * (theirs - own)[:, None]
+                theirs[alike] = second.weights
+                prior.directions["beside the leader"] = _directions(
+                    second, alike, len(members), drift
+                )
+            share = _leaders_share(merits, leader, is_later=is_later)
+            prior.lean_towards(theirs, share, is_bounded=bool(noises) and not is_later)
             others = [at for at in others if at not in alike]
-        if others:
-            # A file that is far from all the rest is far likelier to be wrong than to know more.
-            distances = np.sqrt(np.square(sample[others] - sample_start).mean(axis=(1, 2))) + 1e-30
-            deviations = np.minimum(_UNKNOWN_WEIGHT, _MOST_EXPLAINED * unit / distances)
-            deviations /= max(len(others) / 3, 1) ** 0.5
-            directions["others"] = (every[others] - weights).T * deviations
+        prior.allow_for(others)
+        moved = (prior.mean - weights).astype(np.float32)
         return cls(
             members=members,
             signals=signals.test,
-            weights=weights,
-            directions=directions,
+            weights=prior.mean,
+            directions=prior.directions,
             validated=validated,
             noises=noises,
             rows=rows,
             held_out=stack.signal(held_out),
             best_scored=None if np.isnan(merits).all() else int(np.nanargmax(merits)),
-            signal=validated + np.tensordot((weights - own).astype(np.float32), signals.test, 1),
+            signal=validated + np.tensordot(moved, signals.test, 1),
         )
+
+
+class _Weights:
+    """The prior of the weights, as members are added whose validation cannot settle theirs."""
+
+    def __init__(
+        self, sample: Singles, unit: float, mean: Floats, directions: dict[str, Floats]
+    ) -> None:
+        self._sample, self._unit, self.mean, self.directions = sample, unit, mean, directions
+        self.signal: Singles = np.tensordot(mean.astype(np.float32), sample, 1)
+
+    def _distances(self, signals: Singles) -> Floats:
+        """From the validated members, in deviations of the noise."""
+        return np.asarray(
+            np.sqrt(np.square(signals - self.signal).mean(axis=(-2, -1))) / self._unit + 1e-30
+        )
+
+    def lean_towards(self, theirs: Floats, share: float, *, is_bounded: bool) -> None:
+        if is_bounded:  # It cannot explain more than the validated members leave.
+            distance = self._distances(np.tensordot(theirs.astype(np.float32), self._sample, 1))
+            share = min(share, float(np.sqrt(0.5) / distance))
+        self.directions["leader"] = _UNKNOWN_WEIGHT * (theirs - self.mean)[:, None]
+        self.mean = self.mean + share * (theirs - self.mean)
+
+    def allow_for(self, others: list[int]) -> None:
+        """A file that is far from all the rest is far likelier to be wrong than to know more."""
+        if others:
+            deviations = np.minimum(
+                _UNKNOWN_WEIGHT, _MOST_EXPLAINED / self._distances(self._sample[others])
+            )
+            deviations /= max(len(others) / 3, 1) ** 0.5
+            self.directions["others"] = (np.eye(len(self.mean))[others] - self.mean).T * deviations
+
+
+def _leaders_share(merits: Floats, leader: int, *, is_later: bool) -> float:
+    if np.isnan(merits[leader]):
+        return _UNSCORED_SHARE
+    if merits[leader] < np.nanmax(merits):
+        return _RUNNER_UP_SHARE
+    return _LEADER_SHARE_WHEN_LATER if is_later else _LEADER_SHARE
 
 
 def _validated_alike(known: dict[int, Mask], first: int, *, is_later: bool = False) -> list[int]:
@@ -149,19 +192,18 @@ def _stacked(
     rows = rows[:: len(rows) * (len(group) + targets.outputs) * targets.outputs // _MOST_CELLS + 1]
     held_out = np.array([signals.validated[at][:, rows] for at in group])
     if is_later:
-        power *= min(
-            _BACKTEST_ROWS * (1 if targets.each[0].task.is_regression else 10) / len(rows), 1
-        )
+        most = _BACKTEST_VALUES if targets.each[0].task.is_regression else _BACKTEST_LABELS
+        power *= min(most / len(rows), 1)
     stack = fit_stack(targets, held_out, rows, power, calibrate=calibrate and not is_later)
     return stack, rows, held_out
 
 
-def _root(stack: Stack, drift: float) -> Floats:
+def _directions(stack: Stack, group: list[int], members: int, drift: float) -> Floats:
     """A root of the weights' covariance on the test rows, where they may have drifted."""
     count = len(stack.weights)
     centring = np.eye(count) - 1 / count
     values, vectors = np.linalg.eigh(stack.covariance + drift**2 * centring / max(count / 4, 1))
-    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))[:, 1:]
+    return np.asarray(np.eye(members)[:, group] @ (vectors * np.sqrt(np.maximum(values, 0)))[:, 1:])
 
 
 def _original(members: Sequence[Member], sample: Singles, group: list[int]) -> list[int]:
