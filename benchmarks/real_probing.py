@@ -118,6 +118,7 @@ def report(title, results):
 def main():
     parser = option_parser(__doc__)
     parser.add_argument("--only", action="append", choices=TABLES)
+    parser.add_argument("--earliest", action="store_true", help="Play only that kind of board.")
     parser.add_argument("--draws", type=int, default=2)
     parser.add_argument("--out-of-fold", action="store_true", help="The team uploads those too.")
     options = parser.parse_args()
@@ -142,6 +143,7 @@ def main():
                     for each in seeds
                 ]
                 for name in some
+                if earliest or not options.earliest
             }
             if runs:
                 report(title, {name: [each.result() for each in own] for name, own in runs.items()})

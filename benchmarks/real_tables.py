@@ -50,6 +50,7 @@ INFORMED_THE_DESIGN = {
     "use_of_force": Table(
         "openintro/mn_police_use_of_force", "is_911_call", "f1", "response_datetime"
     ),
+    "flights": Table("openintro/nycflights", "arr_delay", "rmse", "month", "tailnum year"),
     "ames": Table("modeldata/ames", "Sale_Price", "rmse", logarithm=True),
     "wa_churn": Table("modeldata/wa_churn", "churn", "auc"),
     "house_prices": Table("house-prices-advanced-regression-techniques", "SalePrice", "rmse"),
@@ -74,7 +75,6 @@ UNSEEN = {
     ),
     "gss_wages": Table("stevedata/gss_wages", "realrinc", "rmsle", "year"),
     "rodents": Table("ratdat/complete", "sex", "auc", "year", "record_id"),
-    "flights": Table("openintro/nycflights", "arr_delay", "rmse", "month", "tailnum year"),
     "diamonds": Table("ggplot2/diamonds", "price", "rmse"),
     "credit": Table("modeldata/credit_data", "Status", "auc"),
     "lending_club": Table("modeldata/lending_club", "Class", "log_loss"),

@@ -12,8 +12,11 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, QuantileRegressor
 
 from app.methods.effort import unreported
+from app.methods.inference.board import Board
 from app.methods.inference.corrections import variances
 from app.methods.inference.corrections.stacking import fit_stack
+from app.methods.inference.corrections.start import Start
+from app.methods.inference.corrections.unseen import against_negative_trends
 from app.methods.inference.data import Files, Member
 from app.methods.inference.dataset import Dataset
 from app.methods.inference.forecast import forecast
@@ -341,3 +344,12 @@ def test_a_perfect_validation_score_does_not_outweigh_a_poor_public_one():
     files = [Looks(0.05, influences[0], (0.052, 1e-5)), Looks(0.0, 0 * influences[1], (0.09, 1e-5))]
     found = forecast_from_validation(METRICS["mape"](), files, (1000, 500, 1000), is_later=False)
     assert found.private.best_set(1) == [0]
+
+
+def test_a_negative_weight_does_not_reverse_a_members_later_trend():
+    times = np.arange(240.0)
+    signals = np.array([0 * times, np.maximum(times - 120, 0)], np.float32)[:, None]
+    start = Start([], signals, *[None] * 8)
+    weights, board = np.array([1.5, -0.5]), Board.in_order(times, 120, 1000)
+    signal = start.of_weights(weights) + against_negative_trends(start, board, weights)
+    assert np.abs(signal).max() < 3 < 50 < np.abs(start.of_weights(weights)).max()

@@ -110,8 +110,11 @@ class CorrectedModel(Model):
             )
         self._gaussian = self.given(observations)
         self._gaussian.mean = mean
+        start = self._start
+        if self._is_later and self.board.beyond is not None:
+            start = start + unseen.against_negative_trends(self.start, self.board, self.weights)
         self._signal = cache(
-            lambda pool: self._start[:, pool.rows] + self.changes(mean[:, None], pool)[:, :, 0]
+            lambda pool: start[:, pool.rows] + self.changes(mean[:, None], pool)[:, :, 0]
         )
         self._learn_noise()
 

@@ -17,6 +17,7 @@ OF_ODDS = 0.05
 
 _OF_NOISE, _OF_PARTING, _OF_CORRECTION = 0.2, 1.5, 0.4
 _FADES = 0.14
+_PERIODS = 12
 
 
 def more_error(start: Start, board: Board, unexplained: Floats, correction: Floats) -> Floats:
@@ -34,3 +35,18 @@ def fading(basis: Basis) -> Floats:
     groups, _ = basis.prior
     size = basis.start.signal.std(axis=1).mean() / basis.units[0]
     return np.asarray(-_FADES * size * (np.array(groups) == "stretch"))
+
+
+def against_negative_trends(start: Start, board: Board, weights: Floats) -> Floats:
+    """Give what to add to the signal so that no member's later trend counts with a negative weight.
+
+    That a member was off on the early rows is no reason to expect the opposite of its trend.
+    """
+    assert board.beyond is not None
+    kept = np.maximum(weights, 0)
+    change = start.of_weights(kept / kept.sum() - weights).astype(np.float64)
+    change -= change[:, board.public.pool.rows].mean(axis=1, keepdims=True)
+    periods = np.ceil(_PERIODS * board.beyond / (board.beyond.max() or 1)).astype(np.intp)
+    counts = np.maximum(np.bincount(periods), 1)
+    means = np.array([np.bincount(periods, each) / counts for each in change])
+    return np.asarray(means[:, periods] * (periods > 0))
