@@ -6,6 +6,7 @@ spends no probe. Regret is the chosen file's private loss over the best file's, 
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,24 +22,35 @@ MODELS = (
     {"num_leaves": 12, "feature_fraction": 0.4},
     {"num_leaves": 80, "min_data_in_leaf": 5},
     {"extra_trees": True},
-    {"learning_rate": 0.2, "bagging_fraction": 0.6, "bagging_freq": 1},
+    {"learning_rate": 0.3, "bagging_fraction": 0.6, "bagging_freq": 1},
 )
 
 
-def play(client, folder, name, seed):
-    draw = Draw.of(TABLES[name], seed)
-    game, files = Game(client, folder, draw, draw.public()), {}
+def play(client, folder, name, seed, boards):
+    """The files stay, and their public rows are drawn anew for each board."""
+    draw, files = Draw.of(TABLES[name], seed), {}
+    game = Game(client, folder, draw, draw.public())
     for options in MODELS:
-        outputs, validated = draw.lightgbm(**{"learning_rate": 0.1} | options)
-        files[game.upload(outputs, validated)] = game.private(draw.as_file(outputs))
+        outputs, validated = draw.lightgbm(**{"learning_rate": 0.15} | options)
+        files[game.upload(outputs, validated)] = draw.as_file(outputs)
+    return np.mean(
+        [choose(game, files, replace(draw, seed=seed + at).public()) for at in range(boards)],
+        axis=0,
+    )
+
+
+def choose(game, files, public):
+    game.public, draw = public, game.draw
+    game.score(files)
     result, sign = game.competition.recommend_finals(), METRICS[draw.table.metric]().sign
     listed = [each for each in game.competition.submissions() if each["id"] in files]
     chosen = [result["submissions"][0]] + [
         max(listed, key=lambda each: sign * each[score])["id"]
         for score in ("public_score", "cv_score")
     ]
-    losses = {key: draw.loss(score) for key, score in files.items()}
-    intervals = [(each["private"], files[each["submission"]]) for each in result["ranking"]]
+    scores = {key: game.private(file) for key, file in files.items()}
+    losses = {key: draw.loss(score) for key, score in scores.items()}
+    intervals = [(each["private"], scores[each["submission"]]) for each in result["ranking"]]
     held = np.mean([each["low"] <= score <= each["high"] for each, score in intervals])
     return [*(losses[each] / min(losses.values()) - 1 for each in chosen), held]
 
@@ -46,7 +58,7 @@ def play(client, folder, name, seed):
 def main():
     parser = option_parser(__doc__)
     parser.add_argument("--only", action="append", choices=TABLES)
-    parser.add_argument("--draws", type=int, default=2)
+    parser.add_argument("--boards", type=int, default=8)
     options = parser.parse_args()
     print(f"Seeds from {options.seed}")
     print_row("Table", "Recommended", "Best public", "Best validation", "Intervals that held")
@@ -55,14 +67,14 @@ def main():
         idle_service(Path(folder)) as (_, client),
         ThreadPoolExecutor(2) as pool,
     ):
-        seeds, results = range(options.seed, options.seed + options.draws), []
         runs = {
-            name: [pool.submit(play, client, folder, name, seed) for seed in seeds]
-            for name in options.only or UNSEEN
+            name: pool.submit(play, client, folder, name, options.seed + 100 * at, options.boards)
+            for at, name in enumerate(options.only or UNSEEN)
         }
-        for name, own in runs.items():
-            results += (draws := [each.result() for each in own])
-            print_row(name, *(f"{each:.2%}" for each in np.mean(draws, axis=0)))
+        results = []
+        for name, run in runs.items():
+            results.append(run.result())
+            print_row(name, *(f"{each:.2%}" for each in results[-1]))
     errors = np.std(results, axis=0, ddof=1) / np.sqrt(len(results))
     means = zip(np.mean(results, axis=0), errors, strict=True)
     print_row("Mean", *(f"{mean:.2%} ± {error:.2%}" for mean, error in means))

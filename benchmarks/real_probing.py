@@ -57,7 +57,8 @@ class Game:
     def score(self, submissions):
         exact = {each: self.draw.score(self.file(each), self.public) for each in submissions}
         self.competition.post_scores(
-            {each: shown_score(score, DECIMALS, "truncate") for each, score in exact.items()}
+            {each: shown_score(score, DECIMALS, "truncate") for each, score in exact.items()},
+            replace=True,
         )
 
     def private(self, file):

@@ -26,7 +26,7 @@ def run(*arguments, cwd, stdin="", **variables):
         input=stdin,
         capture_output=True,
         text=True,
-        timeout=200,
+        timeout=400,
     )
 
 
