@@ -113,7 +113,11 @@ def _check_jobs(competition, acknowledged):
             published += result.get("submissions") or [result["submission"]]
         else:
             assert "cut off in each of its" in job["error"], job
-    assert sorted(published) == [each["id"] for each in competition.submissions()]
+    baselines = {
+        each["id"]: each["description"] for each in competition.submissions(origin="baseline")
+    }
+    assert len(set(baselines.values())) == len(baselines)
+    assert sorted([*published, *baselines]) == [each["id"] for each in competition.submissions()]
     for kind, listed in (("blend", competition.blends()), ("model", competition.models())):
         made = sorted(job["result"][kind] for job in ended if kind in (job["result"] or {}))
         assert [each["id"] for each in listed] == made
