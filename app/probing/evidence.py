@@ -70,9 +70,9 @@ def pin(
 
 
 def _members(catalog: Catalog, ledger: Sequence[Submission]) -> list[PinnedMember]:
-    """Take each distinct file but the probes, and but the baselines of earlier training tables."""
+    """Take each distinct file but probes, old blends and earlier training tables' baselines."""
     members, probes = dict[str, PinnedMember](), set[str]()
-    stale = [each.id for each in ledger if each.origin == "blend"][:-_LATEST_BLENDS]
+    stale = set([each.id for each in ledger if each.origin == "blend"][:-_LATEST_BLENDS])
     for submission in ledger:
         out_of_fold, first = usable_digest(catalog, submission), members.get(submission.digest)
         if submission.origin == "probe" or submission.id in stale:

@@ -45,8 +45,8 @@ def prepare(work: Work[Any, Any], pinned: Pinned, progress: Progress) -> Prepare
         )
         files.append(file.with_out_of_fold(work, held_out))
         # The next job reads them as they are stored, and must get the same result.
-        stored = {"test": as_outputs(catalog, test), "out_of_fold": as_outputs(catalog, held_out)}
-        members.append(replace(member, test=stored["test"], out_of_fold=stored["out_of_fold"]))
+        outputs, validated = as_outputs(catalog, test), as_outputs(catalog, held_out)
+        members.append(replace(member, test=outputs, out_of_fold=validated))
     return Prepared(replace(knowledge, members=members), files, rest if files else progress)
 
 
