@@ -150,6 +150,8 @@ def test_a_model_that_knows_more_than_a_line_is_believed_on_its_score(service):
     (scored,) = submit_all(api, {"submissions": [clever]})
     blend = api.blend("posterior")
     assert str(clever) in blend["members"]
+    (blended,) = submit_all(api, {"submissions": [blend["submission"]]})
+    assert 1 - blended["private_score"] < 1.02 * (1 - scored["private_score"])
     result = api.run("finals/recommendation")
     assert (set(result["submissions"]), result["contradictions"]) == (
         {clever, blend["submission"]},

@@ -37,7 +37,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_only_its_submission(tmp_path):
         assert list(installed.glob(f"app/{packed}"))
     private = {
         row[0].strip(): float(row[1])
-        for row in re.findall(r"│([^│]+)│.*│ (0\.\d+) +│\n", done.stdout)
+        for row in re.findall(r"│([^│\n]+)│.*│ (0\.\d+) +│\n", done.stdout)
     }
     assert private.keys() >= {"train only", "raw", "cap", "curve_300", "curve_50", "curve_50_late"}
     assert private["curve_50"] > private["train only"] + 0.1

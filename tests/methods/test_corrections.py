@@ -10,10 +10,12 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, QuantileRegressor
+from sklearn.metrics import roc_auc_score
 
 from app.methods.effort import unreported
 from app.methods.inference.board import Board
 from app.methods.inference.corrections import variances
+from app.methods.inference.corrections.signals import Signals
 from app.methods.inference.corrections.stacking import fit_stack
 from app.methods.inference.corrections.start import Start
 from app.methods.inference.corrections.unseen import against_negative_trends
@@ -302,6 +304,29 @@ def test_a_typo_among_probes_is_left_out(metric, shuffled, factor):
         fit = retyped(rehearsal, at, factor)
         assert list(fit.posterior.contradictions()) == [at]
         assert rehearsal.scores(fit.predictions)[1] < 1.05 * rehearsal.scores(file)[1]
+
+
+@pytest.mark.parametrize("earliest", [False, True])
+def test_a_file_that_knows_the_drift_is_not_dragged_towards_the_baselines(earliest):
+    rehearsal, _, _ = game(earliest=earliest)
+    rents = competition(0, 0, 1, False)[1]
+    file = rents + np.random.default_rng(0).normal(0, 0.05 * rents.std(), TEST_ROWS)
+    rehearsal.submit(file, member=Member(1, [file[:, None]]))
+    assert losses(rehearsal, file).max() < 1.02
+
+
+def test_bare_ranks_become_odds_as_sharp_as_their_auc():
+    rehearsal, _, _ = game("auc", 2)
+    knowledge, random = rehearsal.knowledge, np.random.default_rng(0)
+    ranks = random.normal(size=TEST_ROWS)
+    members = [*knowledge.members, Member(1, [np.column_stack([-ranks, ranks])])]
+    for score in (0.9, 0.97):
+        scores = np.r_[np.full(len(members) - 1, np.nan), score]
+        (odds,) = Signals.of(knowledge.targets, members, scores).test[-1]
+        labels = random.random((20, TEST_ROWS)) < expit(odds)
+        assert np.mean([roc_auc_score(each, ranks) for each in labels]) == pytest.approx(
+            score, abs=0.004
+        )
 
 
 @pytest.mark.parametrize(("metric", "classes"), [("rmse", 0), ("mae", 0), ("log_loss", 2)])

@@ -50,15 +50,16 @@ def cautious_blend(posterior: Posterior) -> Blend:
         changed = int((file != theirs).sum()) if targets.measure == "confusion" else None
         return Blend(beliefs, file, weights, share, changed)
 
-    blends = list(map(blend, _SHARES))
+    longest = model.measured_share(best)
+    blends = [blend(share * longest) for share in _SHARES]
     expected, covariance = private_scores(
         posterior, Files.of([each.predictions for each in blends])
     )
     deviations = np.sqrt(
         np.maximum(covariance.diagonal() - 2 * covariance[-1] + covariance[-1, -1], 0)
     )
-    # A bad score shows that there is drift, but not which way. Only several scores show that.
-    sure = _SURE + model.basis.is_later * _BLIND / posterior.trusted.sum()
+    # One score shows that a file differs from what was expected, but only several show how.
+    sure = _SURE + _BLIND / posterior.trusted.sum()
     worst = expected + np.sign(expected[-1] - targets.perfect) * sure * deviations
     losses = np.abs(targets.shown(worst) - targets.shown(np.array([targets.perfect])))
     return blends[int(np.argmax(losses <= (1 + _HARMLESS) * losses[-1]))]

@@ -198,6 +198,19 @@ class CorrectedModel(Model):
             ]
         return self._beliefs(theirs + share * (signal - theirs), self._unexplained, self.everything)
 
+    def measured_share(self, member: int) -> float:
+        """Find how much of the step from a member's file the public rows can vouch for.
+
+        After early public rows, the members may part ways, and no score shows which is right.
+        """
+        if self.board.beyond is None:
+            return 1
+        seen, unseen = (
+            np.square(self._signal(pool) - self.start.signals[member][:, pool.rows]).mean()
+            for pool in (self.board.public.pool, self.board.private.pool)
+        )
+        return float(np.sqrt(seen / unseen)) if seen < unseen else 1
+
     def _beliefs(self, signal: Floats, unexplained: Floats, pool: Pool) -> list[Belief]:
         if not self.start.noises:
             return [class_belief(signal[own]) for own in self.targets.slices]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import erfcx, log_ndtr, ndtri
+from scipy.optimize import brentq
+from scipy.special import erfcx, expit, log_ndtr, ndtri
 
 from app.methods.arrays import Floats, Singles
 from app.methods.inference.beliefs import Belief, LogitBelief, SoftmaxBelief
@@ -17,6 +18,7 @@ _LEAST_CHANCE, _MOST_FLOOR = 1e-7, 2e-3
 _FARTHEST_VALUE = 1e4
 _SAMPLED_ROWS = 5000
 _DIFFERENCES = np.geomspace(0.05, 2, 12).tolist()
+_STRETCHES = np.geomspace(0.5, 8, 17)
 _CALIBRATED = 2
 """Scores whose mean odds are within this factor of the usual are taken for probabilities."""
 
@@ -29,9 +31,13 @@ class Signals:
     """Outputs by training rows, with NaN where there is no prediction, for those that have any."""
 
     @classmethod
-    def of(cls, targets: Targets, members: Sequence[Member]) -> Self:
+    def of(cls, targets: Targets, members: Sequence[Member], scores: Floats) -> Self:
+        """`scores` are the members' public ones as they are measured, or NaN."""
         known = {at: each.out_of_fold for at, each in enumerate(members) if each.out_of_fold}
         test = _signals(targets, members, {at: each.test for at, each in enumerate(members)})
+        for at in np.flatnonzero(~np.isnan(scores)).tolist():
+            if at not in known and all(map(_are_bare_ranks, targets.each, members[at].test)):
+                test[at] = _as_sharp_as_its_auc(test[at], scores[at])
         return cls(np.array(list(test.values())), _signals(targets, members, known))
 
 
@@ -56,7 +62,7 @@ def _signal(target: Target, outputs: Floats, reference: Floats | None) -> Floats
     """Bare labels and bare ranks borrow what they lack from the baselines."""
     task, known = target.task, ~np.isnan(outputs[:, 0])
     given = outputs[known]
-    if task.judges_order and not _are_probabilities(target, given[:, 1]):
+    if _are_bare_ranks(target, given):
         signal = np.full((1, len(outputs)), np.nan)
         ranks = centred_ranks(given[:, 1]) + 0.5
         signal[0, known] = 0.1 * ndtri(ranks)
@@ -76,6 +82,28 @@ def _plain(target: Target, outputs: Floats) -> Floats:
     floor = np.clip(outputs[outputs > 0].min(initial=1) / 2, _LEAST_CHANCE, _MOST_FLOOR)
     logs = np.log(np.maximum(outputs, floor)).T
     return logs[1:] - logs[:1] if target.outputs == 1 else logs - logs.mean(axis=0)
+
+
+def _as_sharp_as_its_auc(signal: Singles, auc: float) -> Singles:
+    """Stretch borrowed log odds until, if they were true, the file would get the AUC that it got."""
+    some = np.sort(signal[:, :: signal.shape[1] // _SAMPLED_ROWS + 1]).astype(np.float64)
+
+    def shift(odds: Floats, stretch: float) -> float:
+        share, far = expit(odds).mean(), (1 + stretch) * np.abs(odds).max() + 1
+        return float(brentq(lambda by: expit(stretch * odds + by).mean() - share, -far, far))
+
+    def implied_auc(odds: Floats, stretch: float) -> float:
+        chances = expit(stretch * odds + shift(odds, stretch))
+        below = np.cumsum(1 - chances) - (1 - chances) / 2
+        return float(chances @ below / (chances.sum() * (1 - chances).sum()))
+
+    aucs = [np.mean([implied_auc(odds, each) for odds in some]) for each in _STRETCHES]
+    stretch = float(np.interp(auc, aucs, _STRETCHES))
+    return stretch * signal + np.array([[shift(odds, stretch)] for odds in some], np.float32)
+
+
+def _are_bare_ranks(target: Target, outputs: Floats) -> bool:
+    return target.task.judges_order and not _are_probabilities(target, outputs[:, 1])
 
 
 def _are_probabilities(target: Target, scores: Floats) -> bool:

@@ -64,7 +64,8 @@ class Start:
         power: float = 1,
     ) -> Self:
         """`merits` are the members' public scores, signed so that more is better, or NaN."""
-        signals = Signals.of(targets, members)
+        scores = targets.measured(targets.metric.sign * merits)
+        signals = Signals.of(targets, members, scores)
         known = {at: ~np.isnan(each).any(axis=0) for at, each in signals.validated.items()}
         known = {at: rows for at, rows in known.items() if not members[at].follows_board}
         first = next(at for at in known if members[at].baseline)
@@ -106,7 +107,10 @@ class Start:
                     second, alike, len(members), drift
                 )
             share = _leaders_share(merits, leader, is_later=is_later)
-            prior.lean_towards(theirs, share, is_bounded=bool(noises) and not is_later)
+            error = np.nan
+            if noises and len(targets.each) == 1 and (order := targets.reading_type.error_power):
+                error = scores[leader] ** (1 / order)
+            prior.lean_towards(theirs, share, error, is_bounded=bool(noises) and not is_later)
             others = [at for at in others if at not in alike]
         prior.allow_for(others)
         moved = (prior.mean - weights).astype(np.float32)
@@ -139,10 +143,13 @@ class _Weights:
             np.sqrt(np.square(signals - self.signal).mean(axis=(-2, -1))) / self._unit + 1e-30
         )
 
-    def lean_towards(self, theirs: Floats, share: float, *, is_bounded: bool) -> None:
+    def lean_towards(self, theirs: Floats, share: float, error: float, *, is_bounded: bool) -> None:
+        """`error` is the usual size of the leader's errors on the public rows, or NaN."""
+        distance = self._distances(np.tensordot(theirs.astype(np.float32), self._sample, 1))
         if is_bounded:  # It cannot explain more than the validated members leave.
-            distance = self._distances(np.tensordot(theirs.astype(np.float32), self._sample, 1))
             share = min(share, float(np.sqrt(0.5) / distance))
+        else:  # If it is nearer to the truth than to the others, the gap is mostly their error.
+            share = float(np.fmax(share, 1 - np.square(error / (distance * self._unit))))
         self.directions["leader"] = _UNKNOWN_WEIGHT * (theirs - self.mean)[:, None]
         self.mean = self.mean + share * (theirs - self.mean)
 
