@@ -31,3 +31,4 @@ HANDLERS = {handler.kind.name: handler for handler in _ALL}
 
 # Jobs fork from a process that has imported this, and each would otherwise read all the sources.
 code_key()
+code_key("features/events")

@@ -11,7 +11,8 @@ from sklearn.preprocessing import TargetEncoder
 
 from app.methods.estimators.forest import ForestParameters, grow_forest
 from app.methods.features.bins import Bins
-from app.methods.features.categories import Levels, TargetMeans
+from app.methods.features.categories import Levels
+from app.methods.features.target_means import Outcomes, TargetMeans
 from app.methods.scoring.auc import Auc
 from app.methods.task import Task
 from app.methods.validation.rows import Rows
@@ -21,12 +22,13 @@ TREES, FEATURES_PER_SPLIT = 200, 3
 
 
 def our_encoder(rows, new):
-    levels = (Levels.learn(rows.features, name, [name], fewest=2) for name in new.columns)
-    means = [TargetMeans.learn(rows, each) for each in levels]
-    return (
-        np.hstack([each.held_out(rows, 0) for each in means]),
-        np.hstack([each.encode(new) for each in means]),
-    )
+    outcomes, known, encoded = Outcomes.of(rows, 0), [], []
+    for name in new.columns:
+        levels = Levels.learn(rows.features, name, [name], fewest=1)
+        means, own = TargetMeans.learn(levels.codes(rows.features), outcomes)
+        known.append(own)
+        encoded.append(means.encode(levels.codes(new)))
+    return np.vstack(known).T, np.vstack(encoded).T
 
 
 def their_encoder(rows, new):

@@ -1,13 +1,16 @@
 """A competition's training rows with their targets, and their folds."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from app.competitions.catalog import Catalog
+from app.competitions.feature_tables import common_features
 from app.errors import InvalidInputError, quote, quote_some
 from app.methods.arrays import Floats, Integers
+from app.methods.inference.timeline import Timeline, find_timeline
 from app.methods.recipes.options import FoldOptions
 from app.methods.validation.folds import NEVER_HELD_OUT, Folds, time_ordered
 from app.methods.validation.rows import Rows
@@ -18,6 +21,8 @@ _LATE_SHARE = 0.9
 _LEAST_PART = 0.1
 _FEWEST_DAYS = 50
 _FEWEST_ROWS_A_DAY = 3
+_NEARLY_LAST = 0.99
+_TIME_WORDS = re.compile(r"time|date|hour|day|week|month|year|period|^t$", re.IGNORECASE)
 _FOLD_COLUMNS = ("time_column", "group_column", "day_column")
 
 
@@ -49,7 +54,7 @@ def settle_validation[Settled: FoldOptions](catalog: Catalog, options: Settled) 
             " 2024-12-31, or upload the table with `column_types=NAME:date` to see which are not."
         )
     if not named and "time_column" not in options.model_fields_set:
-        if time := _date_that_splits(catalog, types):
+        if time := _time_that_splits(catalog):
             named["time_column"] = time
         elif "day_column" not in options.model_fields_set and (
             day := _date_of_other_days(catalog, types)
@@ -72,20 +77,38 @@ def _date_of_other_days(catalog: Catalog, types: Mapping[str, ColumnType]) -> st
     return None
 
 
-def _date_that_splits(catalog: Catalog, types: Mapping[str, ColumnType]) -> str | None:
+def _time_that_splits(catalog: Catalog) -> str | None:
     """Where the test rows are later than the training rows, validation should be too."""
-    train, test = catalog.table("train"), catalog.table("test")
-    dates = [name for name, kind in types.items() if kind == "date"]
-    for name, twin in pair_names(dates, catalog.types("test")).items():
-        early = train.frame({name: "date"}).to_series()
-        late = test.frame({twin: "date"}).to_series().drop_nulls()
-        if not early.has_nulls() and early.n_unique() > 2 and len(late):
-            edge = early.sort()[int(0.98 * len(early))]
-            held_out = time_ordered(early.to_physical().to_numpy(), 1) != NEVER_HELD_OUT
-            is_spread = _LEAST_PART <= held_out.mean() <= 1 - _LEAST_PART
-            if is_spread and (late >= edge).to_numpy().mean() >= _LATE_SHARE:
-                return name
-    return None
+    train, test = common_features(catalog)
+    kinds = dict(test.kinds)
+    while True:
+        dates, numbers = (
+            [name for name in kinds if kinds[name] == of] for of in ("date", "number")
+        )
+        if not ((found := find_timeline(dates, numbers, train, test)) and found.is_later):
+            return None
+        held_out = time_ordered(found.train, 1) != NEVER_HELD_OUT
+        if (
+            _LEAST_PART <= held_out.mean() <= 1 - _LEAST_PART
+            and not train.frame([found.column]).to_series().has_nulls()
+            and (kinds[found.column] == "date" or not _only_counts_rows(found))
+        ):
+            return train.own_names[found.column]
+        del kinds[found.column]
+
+
+def _only_counts_rows(timeline: Timeline) -> bool:
+    """Tables are often numbered after they were shuffled."""
+    is_counter = len(np.unique(timeline.train)) == np.ptp(timeline.train) + 1 == len(timeline.train)
+    return is_counter and not _TIME_WORDS.search(timeline.column)
+
+
+def _horizon(catalog: Catalog, name: str, times: Floats) -> float:
+    twin = pair_names([name], catalog.types("test")).get(name)
+    if twin is None:
+        return 0
+    later = catalog.table("test").frame({twin: catalog.types("train")[name]}).to_series()
+    return max((later.to_physical().quantile(_NEARLY_LAST) or -np.inf) - float(times.max()), 0)
 
 
 def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame) -> list[Rows]:
@@ -93,6 +116,7 @@ def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame
     train, types = catalog.table("train"), catalog.types("train")
     times: Floats | None = None
     groups: Integers | None = None
+    horizon = 0.0
     if name := options.time_column:
         column = train.frame({name: types[name]}).to_series()
         if gaps := column.null_count():
@@ -100,6 +124,7 @@ def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame
                 f"The `time_column` {quote(name)} is empty in {gaps:,} training rows. Fill them."
             )
         times = column.to_physical().cast(pl.Float64).to_numpy()
+        horizon = _horizon(catalog, name, times)
     if name := options.group_column or options.day_column:
         column = train.frame({name: types[name]}).to_series()
         ranks = (column.dt.date() if options.day_column else column).rank("dense").cast(pl.Int64)
@@ -107,7 +132,7 @@ def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame
         groups = ranks.fill_null(-pl.int_range(len(ranks), eager=True)).to_numpy()
     weights = train.weights()
     return [
-        Rows(features, each.training_targets(train, at), each.task, times, groups, weights)
+        Rows(features, each.training_targets(train, at), each.task, times, groups, weights, horizon)
         for at, each in enumerate(catalog.task_types)
     ]
 

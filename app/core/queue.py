@@ -11,6 +11,8 @@ _APPLICATION = "leadline"
 # DBOS would use a hash of the source, and jobs queued before an upgrade would never run.
 _APPLICATION_VERSION = "1"
 _WORKFLOW = "job"
+_HELP = "help"
+_LAST_TURN = 2**31 - 1
 _POLL_SECONDS = 1.0
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
@@ -58,11 +60,32 @@ class Queue:
             job_id,
         )
 
+    def ask_for_help(self, job_id: int, lane: str, helpers: int) -> None:
+        """Have so many workers help with the job, as soon as no other job waits in the lane."""
+        for number in range(helpers):
+            self._client.enqueue(
+                {
+                    "workflow_name": _HELP,
+                    "deduplication_id": f"{job_id}-{number}",
+                    "duplication_policy": "return-existing",
+                    "queue_name": lane,
+                    "priority": _LAST_TURN,
+                    "app_version": _APPLICATION_VERSION,
+                },
+                job_id,
+            )
+
 
 class Executor:
     """This process as a runner of jobs. There can be one, and its id must never have been used."""
 
-    def __init__(self, database_url: str, executor_id: str, run_job: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        database_url: str,
+        executor_id: str,
+        run_job: Callable[[int], None],
+        help_with_job: Callable[[int], None],
+    ) -> None:
         DBOS(
             config={
                 "name": _APPLICATION,
@@ -80,6 +103,10 @@ class Executor:
         def workflow(job_id: int) -> None:
             run_job(job_id)
 
+        @DBOS.workflow(name=_HELP, max_recovery_attempts=None)
+        def helping(job_id: int) -> None:
+            help_with_job(job_id)
+
         DBOS.launch()
 
     def wake(self, lane: str) -> None:
@@ -95,10 +122,9 @@ class Executor:
         """Put dead executors' jobs back in the queue."""
         DBOS.recover_workflows(list(executor_ids))
 
-    def ended_jobs(self) -> list[int]:
-        """Jobs that the engine will not run again."""
+    def forget_ended(self, close: Callable[[list[int]], None]) -> None:
+        """Drop what the engine will not run again, once `close` has seen to the jobs among it."""
         ended = DBOS.list_workflows(status=_ENDED, load_input=False, load_output=False, limit=500)
-        return [int(workflow.workflow_id) for workflow in ended]
-
-    def forget(self, job_ids: Collection[int]) -> None:
-        DBOS.delete_workflows(list(map(str, job_ids)))
+        if ended:
+            close([int(each.workflow_id) for each in ended if each.name == _WORKFLOW])
+            DBOS.delete_workflows([each.workflow_id for each in ended])

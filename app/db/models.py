@@ -129,7 +129,9 @@ class Job(Base):
     inputs: Mapped[Json] = mapped_column(deferred=True)
     """Whatever else was pinned then, such as scores."""
     files: Mapped[list[str] | None] = mapped_column(deferred=True)
-    """The digests that the inputs name, for as long as the job is unfinished."""
+    """The digests that the inputs and the trials name, for as long as the job is unfinished."""
+    trials: Mapped[Json | None] = mapped_column(deferred=True)
+    """A search's, by key, until it ends: the `worker` that runs one, or its result's `digest`."""
     state: Mapped[str] = mapped_column(default=JobState.QUEUED, index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
     attempt: Mapped[int] = mapped_column(default=0)

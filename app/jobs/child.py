@@ -3,12 +3,14 @@
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ import psutil
 from app import logs
 from app.errors import LeadlineError, is_disk_full
 from app.jobs.handler import Work
+from app.jobs.trials import Claiming, Keeping
 from app.methods.arrays import Progress
 
 logger = logging.getLogger(__name__)
@@ -48,7 +51,7 @@ class Died:
 
 
 Compute = Callable[[Work[Any, Any], Progress], object]
-Message = Progressed | Finished | Failed | Died
+Message = Progressed | Claiming | Keeping | Finished | Failed | Died
 
 
 def start_fork_server() -> None:
@@ -79,15 +82,52 @@ class Child:
         except EOFError, OSError:
             return Died()
 
+    def answer(self, reply: object) -> None:
+        with suppress(OSError):  # If it has died, the next `receive` says so.
+            self._pipe.send(reply)
+
+
+class _Line:
+    """The child's end of the pipe, which its threads share."""
+
+    def __init__(self, pipe: Connection, work: Work[Any, Any], worker: str) -> None:
+        self._pipe, self._work, self.worker = pipe, work, worker
+        self._lock, self._reported_at = threading.Lock(), time.monotonic()
+
+    def tell(self, message: Message) -> None:
+        with self._lock:
+            self._pipe.send(message)
+
+    def progress(self, share: float) -> None:
+        if time.monotonic() - self._reported_at > _PROGRESS_SECONDS:
+            self._reported_at = time.monotonic()
+            self.tell(Progressed(float(share)))
+
+    def _ask(self, question: Claiming | Keeping) -> object:
+        with self._lock:
+            self._pipe.send(question)
+            return self._pipe.recv()
+
+    def claim(self, key: str) -> object:
+        if not isinstance(found := self._ask(Claiming(key)), Path):
+            return found
+        with zstd.open(found) as file:
+            return pickle.load(file)  # Only `keep` writes these.
+
+    def keep(self, key: str, result: object) -> None:
+        with zstd.open(path := self._work.scratch_file(), "wb", level=1) as file:
+            pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
+        self._ask(Keeping(key, path))
+
 
 @contextmanager
 def run_child(
-    compute: Compute, work: Work[Any, Any], threads: int, log_format: str
+    compute: Compute, work: Work[Any, Any], threads: int, log_format: str, worker: str
 ) -> Iterator[Child]:
     """Leaving the block kills the child and whatever it started."""
-    ours, theirs = _CONTEXT.Pipe(duplex=False)
+    ours, theirs = _CONTEXT.Pipe()
     process = _CONTEXT.Process(
-        target=_main, args=(compute, work, threads, log_format, logs.ids(), theirs)
+        target=_main, args=(compute, work, threads, log_format, worker, logs.ids(), theirs)
     )
     with ours:
         with theirs:
@@ -122,6 +162,7 @@ def _main(
     work: Work[Any, Any],
     threads: int,
     log_format: str,
+    worker: str,
     ids: dict[str, object],
     pipe: Connection,
 ) -> None:
@@ -138,20 +179,12 @@ def _main(
     # With more BLAS threads the last digits would depend on the load, and NumPy's and SciPy's
     # separate pools would fight for the cores.
     THREAD_POOLS.limit(limits={"openmp": threads, "blas": 1})
-    reported_at, reporting = time.monotonic(), threading.Lock()
-
-    def progress(share: float) -> None:
-        nonlocal reported_at
-        with reporting:
-            if time.monotonic() - reported_at > _PROGRESS_SECONDS:
-                reported_at = time.monotonic()
-                pipe.send(Progressed(float(share)))
-
+    line = _Line(pipe, work, worker)
     try:
-        pipe.send(Finished(compute(work, progress)))
+        line.tell(Finished(compute(replace(work, results=line), line.progress)))
     except Exception as error:
         with logs.about(**ids):
-            pipe.send(Failed(explain(error)))
+            line.tell(Failed(explain(error)))
 
 
 def _die_with_worker() -> None:

@@ -1,7 +1,7 @@
 """The two halves of a job."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,6 +13,7 @@ from app.db.models import Job
 from app.jobs.kinds import Inputs, JobKind
 from app.methods.arrays import Progress
 from app.methods.probing.rehearsal import Truth
+from app.methods.search.driver import Results, Unshared
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Work[OptionsT: BaseModel, InputsT: Inputs]:
     scratch: Path
     truth: Truth | None = None
     """Only in the admin's rehearsal against the solution."""
+    results: Results = field(default_factory=Unshared)
+    """Where a search keeps its trials."""
 
     def scratch_file(self) -> Path:
         return self.scratch / uuid4().hex
@@ -47,6 +50,8 @@ class Handler[OptionsT: BaseModel, InputsT: Inputs, Outcome, ResultT: BaseModel]
     publish: Callable[[Scope, Job, Outcome], ResultT]
     """Runs once, in the transaction that marks the job as succeeded, so it must be quick."""
     truth: Callable[[Scope, Job], Truth | None] = lambda _scope, _job: None
+    help: Callable[[Work[OptionsT, InputsT], Progress], None] | None = None
+    """What an idle worker runs to take some trials off a job. It publishes nothing."""
 
 
 def as_it_is[ResultT: BaseModel](_scope: Scope, _job: Job, result: ResultT) -> ResultT:

@@ -59,7 +59,8 @@ class Liveness:
         if dead:
             logger.warning("Taking over the jobs of %s stopped worker(s)", len(dead))
             executor.recover(dead)
-        if ended := executor.ended_jobs():
-            with self._backend.db.write() as session:
-                jobs.fail_abandoned(session, ended)
-            executor.forget(ended)
+        executor.forget_ended(self._fail_abandoned)
+
+    def _fail_abandoned(self, job_ids: list[int]) -> None:
+        with self._backend.db.write() as session:
+            jobs.fail_abandoned(session, job_ids)

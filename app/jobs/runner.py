@@ -26,6 +26,8 @@ from app.jobs import service as jobs
 from app.jobs.child import Child, Died, Failed, Finished, Progressed, explain, run_child
 from app.jobs.handler import Handler, OutdatedError, Work
 from app.jobs.staging import staged
+from app.jobs.trials import Claiming, Keeping, TrialRecord
+from app.jobs.workload import live_workers
 
 logger = logging.getLogger(__name__)
 
@@ -38,11 +40,16 @@ _WATCH_SECONDS = 0.1
 _RECONNECT_SECONDS = 1.0
 _RECONNECTS = 600
 _USUAL_MEMORY_SHARE = 0.75
+_ALONE_SECONDS = 5
+"""A helper must first read and encode the tables, which a short search would not repay."""
+_MEMORY_IN_USE_TO_HELP = 50
+"""In percent. A helper takes as much as the job does."""
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
 class Runner:
-    def __init__(self, backend: Backend, handlers: Handlers) -> None:
+    def __init__(self, backend: Backend, handlers: Handlers, worker: str) -> None:
+        self._worker = worker
         self._backend, self._handlers, self._stopping = backend, handlers, threading.Event()
         self._in_hand, self._change = set[int](), threading.Condition()
         self._memory_limit = backend.settings.job_memory_limit_bytes or int(
@@ -62,6 +69,17 @@ class Runner:
         if not is_done:
             # To return would tell the engine that the job is over. The process is about to exit.
             threading.Event().wait()
+
+    def help(self, job_id: int) -> None:
+        """Run some of another worker's trials. However that ends, the job goes on."""
+        with self._backend.db.read() as session:
+            job = jobs.to_help(session, job_id)
+        if job is None or psutil.virtual_memory().percent > _MEMORY_IN_USE_TO_HELP:
+            return
+        with logs.about(job_id=job_id), self._backend.storage.scratch() as scratch:
+            logger.info("Helping with a %s job", job.kind)
+            with suppress(NotFoundError):
+                self._attempt(job, scratch, is_helping=True)
 
     def hand_back(self, timeout: float) -> None:
         """Stop the computations and start no more, so that other workers can have the jobs."""
@@ -102,34 +120,48 @@ class Runner:
 
         return _reconnecting(write)
 
-    def _attempt(self, job: Job, scratch: Path) -> Ending:
+    def _attempt(self, job: Job, scratch: Path, *, is_helping: bool = False) -> Ending:
         access = Access(self._backend, job.competition_id, job.team_id)
         handler, settings = self._handlers[job.kind], self._backend.settings
+        compute = handler.help if is_helping and handler.help else handler.compute
         work, threads = _reconnecting(partial(_prepare, handler, access, job, scratch))
         deadline = time.monotonic() + settings.job_time_limit_seconds
+        record = TrialRecord(access, job.id, self._worker)
         while True:
             files = list(work.inputs.stored_files())
             catalog = _reconnecting(
                 partial(staged, work.catalog, handler.kind.tables, files, scratch / "inputs")
             )
-            with run_child(
-                handler.compute, replace(work, catalog=catalog), threads, settings.log_format
-            ) as child:
-                ending = self._watch(job, child, deadline)
+            own = replace(work, catalog=catalog)
+            with run_child(compute, own, threads, settings.log_format, self._worker[:8]) as child:
                 try:
-                    if isinstance(ending, Finished):
+                    ending = self._watch(job, child, deadline, record, is_helping=is_helping)
+                    if isinstance(ending, Finished) and not is_helping:
                         _reconnecting(partial(_publish, handler, access, job, ending.outcome))
                 except OutdatedError as outdated:
                     work = replace(work, inputs=outdated.inputs)
                 else:
                     return ending
+                finally:
+                    if handler.help:  # No other kind of job has trials that others wait for.
+                        _reconnecting(record.release)
 
-    def _watch(self, job: Job, child: Child, deadline: float) -> Ending:
-        db = self._backend.db
+    def _ask_for_help(self, job: Job) -> None:
+        with self._backend.db.read() as session:
+            workers = live_workers(session, self._backend.settings.worker_grace_seconds)
+        self._backend.queue.ask_for_help(job.id, job.lane, workers - 1)
+
+    def _watch(
+        self, job: Job, child: Child, deadline: float, record: TrialRecord, *, is_helping: bool
+    ) -> Ending:
+        db, next_call, is_search = self._backend.db, time.monotonic() + _ALONE_SECONDS, False
         while (left := deadline - time.monotonic()) > 0:
             message = child.receive(min(_WATCH_SECONDS, left))
-            if not isinstance(message, Progressed | None):
+            if isinstance(message, Finished | Failed | Died):
                 return message
+            if isinstance(message, Claiming | Keeping):
+                child.answer(_reconnecting(partial(record.answer, message)))
+                is_search = True
             if self._stopping.is_set():
                 return Died()
             if child.memory() > self._memory_limit:
@@ -138,11 +170,18 @@ class Runner:
                     " for less, or raise LEADLINE_JOB_MEMORY_LIMIT_BYTES."
                 )
             with suppress(DBAPIError):
-                if message:
+                if isinstance(message, Progressed) and not is_helping:
                     with db.write() as session:
                         jobs.set_progress(session, job, message.share)
+                    if is_search and self._handlers[job.kind].help and time.monotonic() > next_call:
+                        next_call = time.monotonic() + _ALONE_SECONDS
+                        self._ask_for_help(job)
                 with db.read() as session:
-                    if not jobs.is_current(session, job):
+                    if not (
+                        jobs.to_help(session, job.id)
+                        if is_helping
+                        else jobs.is_current(session, job)
+                    ):
                         return None
         return Failed(
             f"The job passed its time limit of {self._backend.settings.job_time_limit_seconds:g}"

@@ -141,6 +141,13 @@ def _attempt(job: Job) -> ColumnElement[bool]:
     return (Job.id == job.id) & (Job.attempt == job.attempt) & (Job.state == JobState.RUNNING)
 
 
+def to_help(session: Session, job_id: int) -> Job | None:
+    """Give a running job, unless another is waiting in its lane. Help must not hold that up."""
+    job = session.get(Job, job_id)
+    is_wanted = job and job.state == JobState.RUNNING and job.lane not in waiting_lanes(session)
+    return job if is_wanted else None
+
+
 def is_current(session: Session, job: Job, *, lock: bool = False) -> bool:
     query = select(Job.id).where(_attempt(job))
     return session.scalar(query.with_for_update() if lock else query) is not None
@@ -176,5 +183,7 @@ def fail_abandoned(session: Session, job_ids: Collection[int]) -> None:
 def _end(session: Session, which: ColumnElement[bool], state: JobState, **values: object) -> None:
     still = Job.state.in_(OPEN_STATES)
     session.execute(
-        update(Job).where(which, still).values(state=state, ended_at=now(), files=None, **values)
+        update(Job)
+        .where(which, still)
+        .values(state=state, ended_at=now(), files=None, trials=None, **values)
     )

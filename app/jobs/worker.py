@@ -27,11 +27,11 @@ def run_worker(backend: Backend, handlers: Handlers) -> NoReturn:
     stopping = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stopping.set())
-    worker, runner = uuid4().hex, Runner(backend, handlers)
+    runner = Runner(backend, handlers, worker := uuid4().hex)
     start_fork_server()
     liveness = Liveness(backend, worker)
     liveness.beat()
-    executor = Executor(backend.settings.database, worker, runner.run)
+    executor = Executor(backend.settings.database, worker, runner.run, runner.help)
     look_out(backend, executor)
     keep_tidy(backend)
     logger.info("Worker %s is ready", os.getpid())

@@ -130,10 +130,16 @@ def fit_class_rule(outputs: Floats, merit: Merit) -> DecisionRule:
     merits = np.array([merit(Threshold(each)) for each in candidates])
     # The best single candidate is mostly luck, so its neighbours have a say. That is of no use
     # where there is a real step, as between two classes that do not overlap.
-    smooth = int(gaussian_filter1d(merits, _SMOOTHING_THRESHOLDS, mode="nearest").argmax())
+    smooth = _middle_best(gaussian_filter1d(merits, _SMOOTHING_THRESHOLDS, mode="nearest"))
     noise = 1 / np.sqrt(len(outputs))
-    chosen = smooth if merits[smooth] >= merits.max() - noise / 2 else int(merits.argmax())
+    chosen = smooth if merits[smooth] >= merits.max() - noise / 2 else _middle_best(merits)
     return Threshold(float(candidates[chosen]))
+
+
+def _middle_best(merits: Floats) -> int:
+    """Of thresholds that do equally well, the middle one leaves new rows the widest margin."""
+    best = np.flatnonzero(merits >= merits.max() - 1e-12)
+    return int(best[len(best) // 2])
 
 
 def fit_cut_points(outputs: Floats, targets: Floats, merit: Merit) -> DecisionRule:

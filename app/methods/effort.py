@@ -14,6 +14,10 @@ from app.methods.arrays import Progress
 _thread = threading.local()
 
 
+class OutOfTimeError(Exception):
+    """A progress callback raises it to end the work that it watches."""
+
+
 def unreported(_share: float) -> None:
     """Ignore the progress of work that nobody watches."""
 

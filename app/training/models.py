@@ -1,6 +1,7 @@
 """Asking for models and their predictions, and reading their reports."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -17,12 +18,14 @@ from app.core.paging import Order, Paging, page
 from app.core.queue import Lane
 from app.core.schemas import Page
 from app.core.uploads import Upload
+from app.db.base import Json
 from app.db.models import Model
 from app.errors import InvalidInputError, NotFoundError
 from app.jobs import service as jobs
 from app.jobs.schemas import JobRead
 from app.methods.recipes.options import FoldOptions
 from app.methods.recipes.recipe import Recipe
+from app.methods.recipes.searching import Searching
 from app.methods.validation.folds import NEVER_HELD_OUT
 from app.probing import class_shares
 from app.storage import StagedFile
@@ -30,7 +33,7 @@ from app.tables.new_rows import parse_new_rows
 from app.tables.source import table_limits
 from app.tables.stored import TableInfo
 from app.training import event_logs
-from app.training.cache_keys import code_key
+from app.training.cache_keys import library_key
 from app.training.columns import ModelColumns, settle_columns
 from app.training.schemas.models import (
     PREDICTIONS,
@@ -94,6 +97,15 @@ def plan(access: Access, recipe: Recipe) -> TrainingPlan:
         columns.warnings.append(
             f"`{recipe.recipe}` learns from all rows alike. Its validation and decision"
             " rule are weighted."
+        )
+    if recipe.time_limit and not isinstance(recipe, Searching):
+        columns.warnings.append(
+            f"`{recipe.recipe}` has a fixed amount of work, so it has no time limit."
+        )
+    if (recipe.time_limit or 0) >= (most := access.backend.settings.job_time_limit_seconds):
+        raise InvalidInputError(
+            f"This service ends a job after {most:g} seconds. Ask for a shorter `time_limit`, or"
+            " raise LEADLINE_JOB_TIME_LIMIT_SECONDS."
         )
     return TrainingPlan(catalog, recipe.model_copy(update={"repeats": repeats}), columns)
 
@@ -159,6 +171,11 @@ def read_rows(access: Access, catalog: Catalog, columns: ModelColumns, upload: U
     return NewRows(catalog.folder.stage(out), info)
 
 
+def _chosen_members(report: ModelReport, targets: Sequence[str]) -> list[list[Json]]:
+    parts = [report.targets[name] for name in targets] if report.targets else [report]
+    return [each.chosen["members"] for each in parts if "members" in each.chosen]
+
+
 def enqueue_predictions(scope: Scope, model_id: int, rows: NewRows) -> JobRead:
     model = find(scope, model_id, own=True)
     catalog, recipe = load_catalog(scope, model.tables), TRAINING.read_options(model.options)
@@ -168,7 +185,8 @@ def enqueue_predictions(scope: Scope, model_id: int, rows: NewRows) -> JobRead:
         columns=ModelColumns.model_validate(model.columns),
         cache={model.cache_key: model.cache_digest},
         event_features=event_logs.cached_digest(scope, catalog, recipe.event_log),
+        chosen=_chosen_members(ModelReport.model_validate(model.report), catalog.roles.targets),
         rows=PinnedRows(digest=rows.file.digest, info=rows.info),
     )
-    lane = Lane.QUICK if model.cache_key == code_key() else None
+    lane = Lane.QUICK if model.cache_key == library_key() else None
     return jobs.enqueue(scope, catalog, PREDICTIONS, recipe, inputs, lane)

@@ -118,7 +118,7 @@ def test_several_targets_with_weights_and_a_key_of_two_columns(service):
             ]
         )
 
-    models = [api.run("models", **BOOSTING, seed=seed) for seed in (0, 1)]
+    models = [api.run("models", **BOOSTING, seed=seed, time_column=None) for seed in (0, 1)]
     stacked = api.run("ensembles", method="stack", submissions=[m["submission"] for m in models])
     for result in (models[0], stacked):
         validated = out_of_fold(api, result["submission"])

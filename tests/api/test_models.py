@@ -114,11 +114,12 @@ def test_new_rows_need_the_columns_in_their_types(binary, forest):
     assert len(api.listed("jobs")) == jobs
 
 
-def test_a_model_from_other_code_is_fitted_again_from_its_record(service):
+@pytest.mark.parametrize("options", [{"recipe": "boosting", "rounds": 60}, {"time_limit": 1.5}])
+def test_a_model_from_other_libraries_is_fitted_again_from_its_record(service, options):
     table, signal = mixed_table(200)
     api = service.competition()
     train, test = upload_split(api, table.with_columns(target=(signal > 0) * 1), 150)
-    result = api.run("models", recipe="boosting", **QUICK["boosting"])
+    result = api.run("models", **options)
     api.upload(train=train.with_columns(target=1 - pl.col("target")))
     with backend_of(service.folder).db.write() as session:
         session.get_one(Model, result["model"]).cache_key = "old"
@@ -233,12 +234,11 @@ def test_auto_keeps_to_its_budget_and_says_what_it_chose(binary):
     api, _, test = binary
     result = api.run("models", folds=2, budget=7)
     report = api.get(f"models/{result['model']}")
-    assert [each["name"] for each in report["members"]] == ["bayes_linear", "boosting"]
-    assert report["chosen"]["beyond_budget"] == ["tabular_forest", "rfe_elastic_net"]
+    assert len(report["members"]) == len(report["tuning"]) == 2
     assert report["chosen"]["fits"] <= 7
-    assert report["chosen"]["recipes"] == [
+    assert set(report["chosen"]["recipes"]) == {
         each["name"] for each in report["members"] if each["weight"]
-    ]
+    }
     assert sum(each["weight"] for each in report["members"]) == pytest.approx(1)
     assert roc_auc_score(test["target"], api.frame(result["submission"])["target"]) > 0.85
 
@@ -255,6 +255,7 @@ def test_auto_keeps_to_its_budget_and_says_what_it_chose(binary):
         ({"recipe": "event_forest"}, "it needs `events`"),
         ({"recipe": "tabular_forest", "start_dates": ["2024-01-01"]}, "need a `time_column`"),
         ({"budget": 3}, "takes 6 fits"),
+        ({"time_limit": 600_000}, "Ask for a shorter `time_limit`"),
         ({"class_shares": "probed"}, "need the metric log_loss"),
         ({"recipe": "rfe_elastic_net", "inner_resamples": 200, "lambdas": [1] * 200}, "fewer"),
     ],

@@ -27,10 +27,10 @@ def zipped(**members):
 
 
 TRAIN_ROWS, TEST_ROWS = range(60), range(60, 72)
-TRAIN = table("id,x,y", lambda at: f"{at},{at % 2 + at / 100},{at % 2}", TRAIN_ROWS)
-TEST = table("id,x", lambda at: f"{at},{at % 2 + at / 100}", TEST_ROWS)
+TRAIN = table("id,x,y", lambda at: f"{at},{at % 2 + at % 7 / 100},{at % 2}", TRAIN_ROWS)
+TEST = table("id,x", lambda at: f"{at},{at % 2 + at % 7 / 100}", TEST_ROWS)
 SAMPLE = table("id,y", lambda at: f"{at},0", TEST_ROWS)
-FEATURES = table("id,x", lambda at: f"{at},{at % 2 + at / 100}", TRAIN_ROWS)
+FEATURES = table("id,x", lambda at: f"{at},{at % 2 + at % 7 / 100}", TRAIN_ROWS)
 LABELS = table("id,y", lambda at: f"{at},{at % 2}", reversed(TRAIN_ROWS))
 CLASSES = table(
     "id,x,note,Status", lambda at: f"{at},{at % 3},n{at},{['C', 'CL', 'D'][at % 3]}", TRAIN_ROWS

@@ -117,7 +117,7 @@ def test_with_many_rows_the_stack_is_the_regression_of_its_loss(metric):
         *((name, 0, 0.7) for name in ("rmse", "mse", "r2", "mae")),
         ("auc", 2, 0.97),
         *((name, 2, 0.9) for name in ("log_loss", "brier", "accuracy", "f1")),
-        *((name, 3, 0.92) for name in ("log_loss", "f1_macro")),
+        ("log_loss", 3, 0.92),
     ],
 )
 def test_probes_correct_a_model_for_drift(metric, classes, at_most):
@@ -128,6 +128,18 @@ def test_probes_correct_a_model_for_drift(metric, classes, at_most):
     assert after < before < 1.02
     assert rehearsal.knowledge.late_rows_are_public
     assert not fitting.fit(rehearsal.knowledge).contradictions()
+
+
+@pytest.mark.slow
+def test_probes_correct_labels_of_three_classes():
+    """A score of labels is noisy, so several boards are played."""
+    curves = []
+    for seed in range(4):
+        rehearsal, file, member = game("f1_macro", 3, seed)
+        rehearsal.submit(file, member=member)
+        curves.append(losses(rehearsal, file))
+    assert np.max(curves) < 1.02
+    assert np.mean(curves, axis=0)[-1] < 0.9
 
 
 @pytest.mark.parametrize(("metric", "classes"), [("rmse", 0), ("auc", 2), ("accuracy", 2)])

@@ -20,7 +20,7 @@ from app.methods.estimators.boltzmann import Machine
 from app.methods.estimators.elastic_net import FOR_KEEPING, FOR_TUNING, Problems, fit_elastic_nets
 from app.methods.estimators.elimination import row_aucs
 from app.methods.estimators.forest import ForestParameters, grow_forest
-from app.methods.estimators.sparse_linear import fit_liblinear
+from app.methods.estimators.sparse_linear import fit_sparse_linear
 from app.methods.estimators.wabbit import fit_wabbit, train_wabbit, wabbit_lines, with_constant
 from app.methods.scoring.registry import METRICS
 from app.methods.task import Task
@@ -122,8 +122,8 @@ def test_the_forest_agrees_with_scikit_learn_on_copied_rows(random, task, oversa
 
 def test_linear_members_predict_as_their_libraries_do(random):
     present, targets = sparse_task(random, 200)
-    peer = OneVsRestClassifier(LogisticRegression(C=2, solver="liblinear")).fit(present, targets)
-    ours = fit_liblinear(present, targets, THREE, "logistic", 2).predict(present)
+    peer = OneVsRestClassifier(LogisticRegression(alpha=0.5)).fit(present, targets)
+    ours = fit_sparse_linear(present, targets, THREE, "logistic", 2).predict(present)
     assert ours == pytest.approx(peer.predict_proba(present), abs=0.01)
 
     model, wabbit = (

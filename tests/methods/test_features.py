@@ -11,9 +11,10 @@ from scipy.stats import chi2_contingency
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import mutual_info_score
 
-from app.methods.features.categories import Levels, TargetMeans, value_groups
+from app.methods.features.categories import Levels, value_groups
 from app.methods.features.encoding import Encoders
 from app.methods.features.survey import is_prose, survey
+from app.methods.features.target_means import Outcomes, TargetMeans
 from app.methods.features.text.documents import INDICATORS, Reader, TfIdf, likelihood_ratios
 from app.methods.features.text.words import Pairs, Vocabulary, letter_counts
 from app.methods.features.views import indicator_view
@@ -99,9 +100,10 @@ def test_a_training_row_does_not_see_its_own_target():
         random.integers(2, size=3000) * 1.0,
         BINARY,
     )
-    means = TargetMeans.learn(rows, Levels.learn(rows.features, "who", ["who"], fewest=2))
-    assert np.corrcoef(means.encode(rows.features)[:, 0], rows.targets)[0, 1] > 0.5
-    assert abs(np.corrcoef(means.held_out(rows, 0)[:, 0], rows.targets)[0, 1]) < 0.06
+    keys = Levels.learn(rows.features, "who", ["who"], fewest=1).codes(rows.features)
+    means, own = TargetMeans.learn(keys, Outcomes.of(rows, 0))
+    assert np.corrcoef(means.encode(keys)[0], rows.targets)[0, 1] > 0.5
+    assert abs(np.corrcoef(own[0], rows.targets)[0, 1]) < 0.06
 
 
 @pytest.mark.parametrize(

@@ -126,10 +126,12 @@ def test_weights_decide_between_rows_that_disagree(name):
 
 def test_one_freak_row_does_not_send_a_blend_far_off():
     rows = task_rows("rmse", lambda signal, noise: signal + noise, size=200)
+    noise = pl.DataFrame(np.random.default_rng(0).normal(size=(200, 50))).rename("{}x".format)
+    rows = replace(rows, features=rows.features.hstack(noise))
     recipe = TRAINING.read_options({"recipe": "auto", "budget": 8})
     fit = validate_pipeline(recipe, rows, rows.folds(3), unreported).finish(unreported).fit
     assert "bayes_linear" in fit.details["chosen"]["recipes"]
-    usual, freak = fit.predict(pl.DataFrame({"a": [1.0, 15.0], "b": 0.0, "c": 0.0}))[:, 0]
+    usual, freak = fit.predict((0 * rows.features[:2]).with_columns(a=np.array([1.0, 15])))[:, 0]
     assert usual == pytest.approx(1, abs=0.3)
     assert usual < freak < 7
 

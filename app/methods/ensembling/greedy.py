@@ -1,5 +1,6 @@
 """Greedy ensemble selection (Caruana and others, 2004)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,14 @@ class WeightedMean:
 def fit_greedy(
     members: Floats, targets: Floats, task: Task, weights: Floats | None = None
 ) -> WeightedMean:
+    return select_greedily(members, lambda outputs: task.merit(targets, outputs, weights))
+
+
+def select_greedily(members: Floats, merit: Callable[[Floats], float]) -> WeightedMean:
     """Add, again and again, the member that helps the mean most. Keep the best mean on the way."""
     picks, total, best = np.zeros(len(members)), np.zeros(members.shape[1:]), None
     for count in range(1, _PICKS + 1):
-        merits = [task.merit(targets, (total + member) / count, weights) for member in members]
+        merits = [merit((total + member) / count) for member in members]
         picks[np.argmax(merits)] += 1
         total += members[np.argmax(merits)]
         if best is None or max(merits) > best[0]:

@@ -1,4 +1,4 @@
-"""One-against-all linear models of a sparse matrix, through liblinear."""
+"""One-against-all linear models of a sparse matrix."""
 
 import warnings
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class SparseLinear:
         )
 
 
-def fit_liblinear(
+def fit_sparse_linear(
     matrix: csr_array,
     targets: Floats,
     task: Task,
@@ -69,7 +69,7 @@ def fit_liblinear(
         model = (
             LinearSVC(**settings)
             if loss == "hinge"
-            else LogisticRegression(solver="liblinear", **settings)
+            else LogisticRegression(alpha=1 / cost, solver="newton-cg", tol=1e-4 / cost)
         )
         if not by_odds:
             model.fit(matrix, wanted)

@@ -15,7 +15,6 @@ GROUP_SIZE = 31
 """R's randomForest took 32 values to a category: these, and one for all the others."""
 
 _SMOOTHING_ROWS = 10
-_MOST_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -93,59 +92,6 @@ class Lookup:
     def encode(self, features: pl.DataFrame) -> Singles:
         rows: Singles = self.table[self.levels.codes(features)[0]]
         return rows
-
-
-@dataclass(frozen=True)
-class TargetMeans:
-    """The mean target of the rows that share a row's values, drawn towards the overall mean."""
-
-    levels: Levels
-    names: list[str]
-    table: Floats
-
-    @classmethod
-    def learn(cls, rows: Rows, levels: Levels) -> Self:
-        outputs = _outputs(rows)
-        names = [f"mean target {at + 1} by {levels.name}" for at in range(outputs.shape[1])]
-        names = names if len(names) > 1 else [f"mean target by {levels.name}"]
-        return cls(levels, names, _mean_excess(levels.codes(rows.features), outputs, len(levels)))
-
-    def encode(self, features: pl.DataFrame) -> Singles:
-        return self._pooled(self.table, self.levels.codes(features))
-
-    def held_out(self, rows: Rows, seed: int) -> Singles:
-        """Encode each training row from other rows' targets."""
-        codes, outputs = self.levels.codes(rows.features), _outputs(rows)
-        means = np.zeros(outputs.shape, np.float32)
-        for split in replace(rows, times=None).inner_splits(5, seed):
-            table = _mean_excess(codes[:, split.train], outputs[split.train], len(self.levels))
-            means[split.held_out] = self._pooled(table, codes[:, split.held_out])
-        return means
-
-    def _pooled(self, table: Floats, codes: Integers) -> Singles:
-        # A family's gaps only say that it has fewer members.
-        counted = (codes <= len(self.levels)) | (len(codes) == 1)
-        sums = (table[codes] * counted[:, :, None]).sum(axis=0)
-        pooled: Singles = (sums / np.maximum(counted.sum(axis=0), 1)[:, None]).astype(np.float32)
-        return pooled
-
-
-def _outputs(rows: Rows) -> Floats:
-    """The target as standardised columns: one, or one for each of the commonest classes."""
-    ideal = rows.task.ideal(rows.targets)
-    commonest = np.argsort(-ideal.sum(axis=0), kind="stable")[:_MOST_CLASSES]
-    ideal = ideal[:, commonest] if rows.task.classes > 2 else ideal[:, -1:]
-    outputs: Floats = (ideal - ideal.mean(axis=0)) / (ideal.std(axis=0) + 1e-300)
-    return outputs
-
-
-def _mean_excess(codes: Integers, outputs: Floats, levels: int) -> Floats:
-    counts = np.bincount(codes.ravel(), minlength=levels + 2)
-    excess = outputs - outputs.mean(axis=0)
-    sums = [np.bincount(codes.ravel(), np.tile(each, len(codes)), len(counts)) for each in excess.T]
-    table: Floats = np.column_stack(sums) / (counts + _SMOOTHING_ROWS)[:, None]
-    table[levels] = 0  # Which values are rare changes from row to row, and says nothing of each.
-    return table
 
 
 def value_groups(rows: Rows, levels: Levels, most_groups: int) -> Lookup:

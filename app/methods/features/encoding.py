@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from app.methods.arrays import Floats, Integers, Mask, Singles
-from app.methods.features.survey import RARE
+from app.methods.features.survey import RARE, Survey
 from app.methods.outliers import Fences, far_out
 from app.methods.validation.rows import Rows
 
-_LARGEST = 1e15
+LARGEST = 1e15
 
 
 class Encoder(Protocol):
@@ -35,9 +35,9 @@ class Encoders:
         matrix = _side_by_side(parts, features)
         first: dict[int, int] = {}
         for index, column in enumerate(matrix.T):
-            if column.min() < column.max():
+            if (column.view(np.uint32) != column[:1].view(np.uint32)).any():
                 twin = first.setdefault(hash(column.tobytes()), index)
-                if not np.array_equal(matrix[:, twin], column):
+                if not np.array_equal(matrix[:, twin], column, equal_nan=True):
                     first[-index] = index
         kept = np.array(sorted(first.values()), dtype=np.int64)
         return cls(parts, kept), matrix.T[kept].T
@@ -103,7 +103,7 @@ class Scale:
     def apply(self, values: Floats, *, fill: bool) -> Singles:
         if fill:
             values = np.where(np.isnan(values), self.mean, values)
-        return np.clip((values - self.centre) / self.spread, -_LARGEST, _LARGEST).astype(np.float32)
+        return np.clip((values - self.centre) / self.spread, -LARGEST, LARGEST).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -220,4 +220,9 @@ class Totals:
         count, total = (~np.isnan(values)).sum(axis=1), np.nansum(values, axis=1)
         extremes = (np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1))
         totals = np.column_stack([count, total, total / np.maximum(count, 1), *extremes])
-        return np.asarray(np.clip(np.nan_to_num(totals), -_LARGEST, _LARGEST), dtype=np.float32)
+        return np.asarray(np.clip(np.nan_to_num(totals), -LARGEST, LARGEST), dtype=np.float32)
+
+
+def family_totals(found: Survey) -> list[Totals]:
+    numbers = set(found.numbers)
+    return [Totals(name, each) for name, each in found.families.items() if numbers & set(each)]

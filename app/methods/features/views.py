@@ -1,18 +1,16 @@
-"""The ways in which the recipes see a table."""
+"""The ways in which the write-ups' recipes see a table."""
 
 import numpy as np
 import polars as pl
 
-from app.methods.arrays import Singles
-from app.methods.features.categories import Counts, Levels, TargetMeans, value_groups
+from app.methods.features.categories import Counts, Levels, value_groups
 from app.methods.features.encoding import (
     Calendar,
     Encoder,
-    Encoders,
     Inliers,
     Lengths,
     Numbers,
-    Totals,
+    family_totals,
 )
 from app.methods.features.survey import Survey
 from app.methods.validation.rows import Rows
@@ -21,7 +19,6 @@ _INDICATOR_CELLS = 40_000_000
 _MOST_INDICATORS = 2000
 _FEWEST_INDICATORS = 50
 _MOST_GROUPS = 20
-_FEW_VALUES = 8
 
 
 def linear_view(rows: Rows, found: Survey) -> list[Encoder]:
@@ -45,26 +42,6 @@ def category_view(rows: Rows, found: Survey) -> list[Encoder]:
     return [*_plain(rows.features, found), *groups]
 
 
-def boosting_view(rows: Rows, found: Survey, seed: int) -> tuple[Encoders, Singles]:
-    """Indicators of the commonest values and each category's mean target, with the matrix."""
-    features = rows.features
-    levels = _all_levels(features, found)
-    means = [
-        TargetMeans.learn(rows, Levels.learn(features, each.name, each.columns, fewest=2))
-        for each in levels
-        if len(each) > _FEW_VALUES
-    ]
-    parts = [*_plain(features, found), *_indicators(levels, features.height, 300), *means]
-    encoders, matrix = Encoders.learn(parts, features)
-    # A training row must not see its own target in its features.
-    places = {name: at for at, name in enumerate(encoders.names)}
-    for each in means:
-        for name, column in zip(each.names, each.held_out(rows, seed).T, strict=True):
-            if name in places:
-                matrix[:, places[name]] = column
-    return encoders, matrix
-
-
 def _all_levels(features: pl.DataFrame, found: Survey) -> list[Levels]:
     """Learn the levels of each category, and of each family of categories."""
     columns = {name: [name] for name in found.categories} | found.category_families
@@ -76,11 +53,7 @@ def _plain(features: pl.DataFrame, found: Survey) -> list[Encoder]:
         Numbers.learn(features, found.numbers + found.dates),
         *map(Calendar, found.dates),
         Lengths(found.prose),
-        *(
-            Totals(name, members)
-            for name, members in found.families.items()
-            if set(members) & set(found.numbers)
-        ),
+        *family_totals(found),
     ]
 
 

@@ -1,8 +1,8 @@
 """Training recipes: short compositions of features, an estimator and validation."""
 
-from app.methods.recipes.auto import Auto
+from app.methods.recipes.auto import WRITE_UPS, Auto
+from app.methods.recipes.boosting import Boosting
 from app.methods.recipes.recipe import Recipe
-from app.methods.recipes.singles import SINGLE_RECIPES
 
-RECIPES: tuple[type[Recipe], ...] = (Auto, *SINGLE_RECIPES)
+RECIPES: tuple[type[Recipe], ...] = (Auto, Boosting, *WRITE_UPS.values())
 DEFAULT_RECIPE = "auto"

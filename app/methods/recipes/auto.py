@@ -1,159 +1,78 @@
-"""Trying the recipes that suit the data, and blending those that help."""
+"""A search over every kind of learner, with the write-ups' recipes where they earn their time."""
 
-from dataclasses import dataclass
-from functools import partial
+import math
+from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
-import polars as pl
 from pydantic import Field
 
-from app.methods.arrays import Floats, Integers, Progress
-from app.methods.effort import steps
-from app.methods.ensembling.combiner import cross_combine
-from app.methods.ensembling.greedy import WeightedMean, fit_greedy
-from app.methods.ensembling.tether import Tether
-from app.methods.recipes.options import TakesEvents
-from app.methods.recipes.pipeline import Pipeline, validate_pipeline
-from app.methods.recipes.recipe import DataSummary, Recipe, mean_importances
-from app.methods.recipes.singles import SINGLE_RECIPES
-from app.methods.task import Task
-from app.methods.validation.cross import Fit, Validated, is_predicted
-from app.methods.validation.deciding import score_decisions
-from app.methods.validation.folds import Folds, Split
-from app.methods.validation.rows import Rows
+from app.methods.recipes.bayes_linear import BayesLinear
+from app.methods.recipes.event_forest import EventForest
+from app.methods.recipes.recipe import DataSummary, Recipe
+from app.methods.recipes.rfe_elastic_net import RfeElasticNet
+from app.methods.recipes.searching import MOST_TRIALS, Search, Searching, Trying
+from app.methods.recipes.tabular_forest import TabularForest
+from app.methods.recipes.text_ensemble import TextEnsemble
+from app.methods.search.blending import Blender
+from app.methods.validation.folds import Folds
 
-_CLEAR_LOSS = 0.02
-
-
-@dataclass(frozen=True)
-class WeightedPipelines:
-    members: list[Pipeline]
-    task: Task
-    weights: Floats
-    tether: Tether | None
-
-    def predict(self, features: pl.DataFrame) -> Floats:
-        outputs = np.array([each.fit.predict(features) for each in self.members])
-        if self.task.is_regression:
-            decided = zip(self.members, outputs, strict=True)
-            outputs = np.array([each.rule.decide(own)[:, None] for each, own in decided])
-        return np.tensordot(self.weights, self.tether.hold(outputs) if self.tether else outputs, 1)
+WRITE_UPS: dict[str, type[Recipe]] = {
+    "text_ensemble": TextEnsemble,
+    "event_forest": EventForest,
+    "bayes_linear": BayesLinear,
+    "tabular_forest": TabularForest,
+    "rfe_elastic_net": RfeElasticNet,
+}
+_FOREST_SHARE, _FOREST_SECONDS = 0.1, 120
+"""The write-up's forest is slow, so it needs time and a sign that forests suit the table."""
 
 
-def _tether(members: Floats, recipes: list[Recipe], rows: Rows) -> Tether | None:
-    """Tie the linear members to the best of the others, unless validation shows that it hurts."""
-    tied = np.array([recipe.extrapolates for recipe in recipes])
-    if not rows.task.is_regression or tied.all() or not tied.any():
-        return None
-    known = np.flatnonzero(is_predicted(members.sum(axis=0)))
-    members, rows = members[:, known], rows.take(known)
-
-    def merits(values: Floats) -> Floats:
-        return np.array([rows.task.merit(rows.targets, each, rows.weights) for each in values])
-
-    free, surrogate = merits(members), rows.task.metric.surrogate(rows.targets, 0)
-    anchor = int(np.where(tied, -np.inf, free).argmax())
-    tether = Tether.learn(members, anchor, tied, surrogate.transform if surrogate else None)
-    loss = free[tied].max() - merits(tether.hold(members))[tied].max()
-    return tether if loss <= _CLEAR_LOSS * abs(free[tied].max()) else None
-
-
-def _blend(members: Floats, rows: Rows, folds: Folds, some: Integers) -> WeightedMean:
-    """Folds in time order differ in ways that no weight can mend, so each has its own say."""
-    parts = [some]
-    if folds.in_time_order:
-        fold_of = folds.of_rows[0, some]
-        parts = [some[fold_of == fold] for fold in np.unique(fold_of)]
-    weights = [
-        fit_greedy(members[:, part], rows.targets[part], rows.task, rows.weights_of(part)).weights
-        for part in parts
-    ]
-    return WeightedMean(np.average(weights, axis=0, weights=list(map(len, parts))))
-
-
-class Auto(Recipe, TakesEvents):
-    """Validates the recipes that suit the data, and blends them by greedy selection."""
-
-    is_made_of_pipelines = fits_weights = True
+class Auto(Searching):
+    """Searches boosting, additive models, extra trees and more, and blends those that help."""
 
     recipe: Literal["auto"]
     budget: int | None = Field(
         default=None,
         ge=1,
         le=10_000,
-        description="In fits. A recipe takes one for each fold and one for all the rows."
-        " By default, enough for four recipes.",
+        description="In fits. A trial takes one for each fold and one for all the rows."
+        " By default, two rounds of trials.",
     )
 
     def objection(self, summary: DataSummary) -> str | None:
         if self.budget and self.budget <= summary.splits:
-            return f"one recipe takes {summary.splits + 1} fits here. Raise the `budget`."
-        return None if self._suited(summary) else "no recipe can use these columns."
+            return f"one trial takes {summary.splits + 1} fits here. Raise the `budget`."
+        return None
 
-    def _suited(self, summary: DataSummary) -> list[Recipe]:
-        recipes = (recipe.like(self) for recipe in SINGLE_RECIPES)
-        return [recipe for recipe in recipes if recipe.suits(summary)]
+    def most_trials(self, folds: Folds) -> int:
+        return min(self.budget // (folds.count + 1), MOST_TRIALS) if self.budget else MOST_TRIALS
 
-    def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated:
-        summary = self.summary(rows.features.schema, rows, folds)
-        suited, cost = self._suited(summary), summary.splits + 1
-        tried = suited[: self.budget // cost if self.budget else 4]
-        results = [
-            validate_pipeline(recipe, rows, folds, step)
-            for recipe, step in zip(tried, steps(progress, [1] * len(tried)), strict=True)
-        ]
-        # Values are blended once each member's rule has moved them. Classes are decided last.
-        members = np.array(
-            [
-                each.decisions[:, None] if rows.task.is_regression else each.outputs
-                for each in results
-            ]
-        )
-        if tether := _tether(members, tried, rows):
-            members = tether.hold(members)
-        blend = partial(_blend, members, rows, folds)
-        # The earliest fold has no earlier out-of-fold rows, so each takes all the other folds'.
-        others = [
-            Split(np.setdiff1d(np.arange(len(rows)), split.held_out), split.held_out)
-            for split in folds.splits()
-        ]
-        blended = cross_combine(blend, members, others)
-        known = is_predicted(blended)
-        weights = blend(np.flatnonzero(known)).weights
-        scores = [score_decisions(each.decisions, rows, np.flatnonzero(known)) for each in results]
+    def write_up(self, name: str) -> Recipe:
+        return WRITE_UPS[name].like(self)
 
-        def finish(progress: Progress) -> Fit:
-            kept, held_by = np.flatnonzero(weights).tolist(), None
-            if tether and any(tried[at].extrapolates for at in kept):
-                kept = sorted({*kept, tether.anchor})
-                held_by = tether.among(kept)
-            pipelines = {
-                at: results[at].finish(step)
-                for at, step in zip(kept, steps(progress, [1] * len(kept)), strict=True)
-            }
-            fits = {at: each.fit for at, each in pipelines.items()}
-            shown = [
-                {"name": recipe.recipe, "cv_score": scores[at], "weight": weights[at]}
-                | {"chosen": fits[at].details.get("chosen", {}) if at in fits else {}}
-                for at, recipe in enumerate(tried)
-            ]
-            chosen = {
-                "recipes": [tried[at].recipe for at in kept if weights[at]],
-                "fits": len(tried) * (cost - 1) + len(kept),
-                "beyond_budget": [recipe.recipe for recipe in suited[len(tried) :]],
-            }
-            usual = rows.task.baseline(rows.targets)
-            return Fit(
-                WeightedPipelines(list(pipelines.values()), rows.task, weights[kept], held_by),
-                mean_importances(
-                    [fit.importances for fit in fits.values()], weights[kept].tolist()
-                ),
-                {"chosen": chosen, "members": shown},
-                weights[kept]
-                @ [
-                    usual if fit.class_shares is None else fit.class_shares for fit in fits.values()
-                ],
-            )
+    def plan(self, search: Search) -> Iterator[Trying]:
+        summary = self.summary(search.rows.features.schema, search.rows, search.folds)
 
-        return Validated(blended[None], finish)
+        def suited(*names: str) -> list[Recipe]:
+            return [each for each in map(self.write_up, names) if each.suits(summary)]
+
+        special = suited("text_ensemble", "event_forest")
+        first = [*suited("bayes_linear"), *(search.portfolio.first() if search.has_columns else ())]
+        # A limit could cut the slow ones off, so then the quick ones go first.
+        yield from (first, special) if self.time_limit else (special, first)
+        if search.has_columns and (results := search.results).trials:
+            more = suited("rfe_elastic_net") if results.share_of("bayes_linear") > 0.5 else []
+            yield [*more, *search.portfolio.second(results)]
+        if self.time_limit or self.budget:
+            if (
+                search.results.share_of("extra_trees") > _FOREST_SHARE
+                and (self.time_limit or math.inf) >= _FOREST_SECONDS
+            ):
+                yield suited("tabular_forest")
+            yield from search.variations()
+
+    def report(self, search: Search, kept: Blender) -> dict[str, object]:
+        return {
+            "recipes": list(dict.fromkeys(each.name for each in kept.trials)),
+            "fits": search.trials * search.folds.count + len(kept.trials),
+        }

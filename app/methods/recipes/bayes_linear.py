@@ -16,6 +16,8 @@ from app.methods.validation.rows import Rows
 _MOST_SWEEPS = 60
 _SETTLED = 1e-4
 _MATTERS = 0.03
+_ROWS_A_COLUMN = 4
+"""With more, a prior has little to add to a ridge."""
 
 
 class BayesLinear(LinearRecipe):
@@ -26,9 +28,9 @@ class BayesLinear(LinearRecipe):
     recipe: Literal["bayes_linear"]
 
     def suits(self, summary: DataSummary) -> bool:
-        columns = summary.numbers + min(10 * summary.categories, 300)
+        columns = summary.numbers + min(4 * summary.categories, 300)
         work = summary.rows * columns * min(summary.rows, columns)
-        return super().suits(summary) and work <= 1e9
+        return super().suits(summary) and summary.rows <= _ROWS_A_COLUMN * columns and work <= 3e8
 
     def learn(self, rows: Rows, progress: Progress) -> Fit:
         standardised, matrix, rows = Standardised.learn(rows, self)

@@ -20,8 +20,8 @@ class FoldOptions(Options):
     fold_seed: Seed = 0
     time_column: ColumnOrNone = Field(
         default=None,
-        description="Validates on later rows only. By default, a date column by which the test rows"
-        " follow the training rows, if there is one. Null or empty for none.",
+        description="Validates on later rows only. By default, a date or a number by which the test"
+        " rows follow the training rows, if there is one. Null or empty for none.",
     )
     group_column: Column | None = Field(
         default=None, description="Rows with one value here stay in one fold. It is no feature."
@@ -40,6 +40,12 @@ class Common(FoldOptions):
         ge=1,
         le=20,
         description="Of the folds. By default 1; 3 for quick recipes on small tables.",
+    )
+    time_limit: float | None = Field(
+        default=None,
+        gt=0,
+        le=604_800,
+        description="`auto` and `boosting` spend so many seconds on trials, and keep the best.",
     )
     ignore_columns: Columns = []
     categorical_columns: Columns = Field(

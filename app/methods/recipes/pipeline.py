@@ -11,6 +11,7 @@ import numpy as np
 from app.methods.arrays import Floats, Progress
 from app.methods.decisions import DecisionRule
 from app.methods.recipes.recipe import Recipe
+from app.methods.recipes.searching import Circumstances, Search, Searching
 from app.methods.task import Task
 from app.methods.validation.cross import Fit, Inverted, is_predicted
 from app.methods.validation.deciding import cross_decide, fit_rule, score_decisions
@@ -30,6 +31,7 @@ class Pipeline:
 class ValidatedPipeline:
     outputs: Floats
     """Out of fold, as the mean of the repeats. A row that no fold held out has NaN."""
+    for_the_rule: Floats
     decisions: Floats
     score: float | None
     fold_scores: list[float | None]
@@ -39,22 +41,28 @@ class ValidatedPipeline:
 
 
 def validate_pipeline(
-    recipe: Recipe, rows: Rows, folds: Folds, progress: Progress
+    recipe: Recipe,
+    rows: Rows,
+    folds: Folds,
+    progress: Progress,
+    circumstances: Circumstances | None = None,
 ) -> ValidatedPipeline:
-    learnt, surrogate = rows, None
-    if not recipe.is_made_of_pipelines:
-        surrogate = rows.task.metric.surrogate(rows.targets, rows.task.classes)
+    learnt, surrogate = rows, rows.task.metric.surrogate(rows.targets, rows.task.classes)
     if surrogate:
         targets = surrogate.transform.of_targets(rows.targets)
         learnt = replace(rows, targets=targets, task=Task(surrogate.metric, 0))
-    validated = recipe.validate_on(learnt, folds, progress)
-    outputs = (
-        surrogate.transform.invert(validated.out_of_fold) if surrogate else validated.out_of_fold
-    )
+    if circumstances and isinstance(recipe, Searching):
+        validated = Search(recipe, learnt, folds, circumstances).run(progress)
+    else:
+        validated = recipe.validate_on(learnt, folds, progress)
+    outputs = validated.out_of_fold
+    for_the_rule = outputs if validated.for_the_rule is None else validated.for_the_rule
+    if surrogate:
+        outputs, for_the_rule = map(surrogate.transform.invert, (outputs, for_the_rule))
     decisions = cross_decide(outputs, rows, folds.splits())
 
     def finish(progress: Progress) -> Pipeline:
-        fit, rule = validated.finish(progress), fit_rule(outputs, rows)
+        fit, rule = validated.finish(progress), fit_rule(for_the_rule, rows)
         details = {"decision_rule": rule.report()}
         if surrogate:
             fit = Inverted.of(fit, surrogate.transform)
@@ -63,4 +71,4 @@ def validate_pipeline(
     splits = (split for repeat in range(folds.repeats) for split in folds.splits(repeat))
     fold_scores = [score_decisions(decisions, rows, split.held_out) for split in splits]
     score = score_decisions(decisions, rows, np.flatnonzero(is_predicted(outputs)))
-    return ValidatedPipeline(outputs, decisions, score, fold_scores, finish)
+    return ValidatedPipeline(outputs, for_the_rule, decisions, score, fold_scores, finish)

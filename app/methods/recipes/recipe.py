@@ -1,7 +1,7 @@
 """What every recipe takes and gives."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self, get_args
 
@@ -15,11 +15,16 @@ from app.methods.features.survey import Survey, survey
 from app.methods.recipes.options import Common, TakesEvents
 from app.methods.task import Task
 from app.methods.transforms import NormalScores
-from app.methods.validation.cross import Fit, Inverted, Learn, Validated, cross_validate
+from app.methods.validation.cross import (
+    Fit,
+    Inverted,
+    Learn,
+    Validated,
+    cross_validate,
+    mean_importances,
+)
 from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
-
-_SHOWN_IMPORTANCES = 1000
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,6 @@ class Recipe(Common):
     """Whether learning heeds the rows' weights. Validation always does."""
     extrapolates: ClassVar[bool] = False
     """Whether an unusual row can get a value far beyond those that it was trained on."""
-    is_made_of_pipelines: ClassVar[bool] = False
-    """Whether its members transform the target for themselves."""
 
     recipe: str
 
@@ -86,19 +89,20 @@ class Recipe(Common):
         return self.events if isinstance(self, TakesEvents) else None
 
     def survey(self, rows: Rows) -> Survey:
-        names = rows.features.columns
+        return self.survey_features(rows.features)
+
+    def survey_features(self, features: pl.DataFrame) -> Survey:
+        names = features.columns
         # Event features come last. Some are numbered, but none is a code or one of a family.
         plain = names[names.index(EVENT_COUNT) :] if self.event_log else []
-        return survey(
-            rows.features, set(self.categorical_columns), self.text_columns or [], set(plain)
-        )
+        return survey(features, set(self.categorical_columns), self.text_columns or [], set(plain))
 
     def objection(self, summary: DataSummary) -> str | None:
         """Why it cannot do this task, if it cannot."""
         return None
 
     def suits(self, summary: DataSummary) -> bool:
-        """Whether `auto` should try it."""
+        """Whether it earns its time in `auto`."""
         return self.objection(summary) is None
 
     @abstractmethod
@@ -108,9 +112,6 @@ class Recipe(Common):
 
 class Learner(Recipe):
     """A recipe that is one procedure from rows to a model, run anew in every fold."""
-
-    fits_quantiles: ClassVar[bool] = False
-    """Whether it heeds `metric.quantile`. If not, it is given a target whose mean is its median."""
 
     @abstractmethod
     def learn(self, rows: Rows, progress: Progress) -> Fit:
@@ -146,7 +147,8 @@ class Learner(Recipe):
         return Validated(held_out, finish)
 
     def _on_its_scale(self, learn: Learn, rows: Rows, progress: Progress) -> Fit:
-        needs_help = rows.task.metric.quantile is not None and not self.fits_quantiles
+        """Under a metric of quantiles, give it a target whose mean is its median."""
+        needs_help = rows.task.metric.quantile is not None
         if needs_help and (transform := NormalScores.if_far_from_normal(rows.targets)):
             scaled = replace(rows, targets=transform.of_targets(rows.targets))
             return Inverted.of(learn(scaled, progress), transform)
@@ -171,16 +173,3 @@ class Constant:
 
     def predict(self, features: pl.DataFrame) -> Floats:
         return np.tile(self.prediction, (features.height, 1))
-
-
-def mean_importances(
-    several: Sequence[Mapping[str, float]], weights: Sequence[float] | None = None
-) -> dict[str, float]:
-    """Average importances as shares of the whole, the largest first."""
-    totals: dict[str, float] = {}
-    for importances, weight in zip(several, weights or [1] * len(several), strict=True):
-        whole = sum(importances.values()) or 1
-        for name, importance in importances.items():
-            totals[name] = totals.get(name, 0) + weight * importance / whole
-    whole, ranked = sum(totals.values()) or 1, sorted(totals, key=lambda name: -totals[name])
-    return {name: totals[name] / whole for name in ranked[:_SHOWN_IMPORTANCES]}

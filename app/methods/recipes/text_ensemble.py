@@ -19,7 +19,7 @@ from app.methods.ensembling.stacking import (
     losses,
 )
 from app.methods.features.text.documents import Blocks, Reader, likelihood_ratios, presence
-from app.methods.recipes.recipe import DataSummary, NothingToLearnError, Recipe, mean_importances
+from app.methods.recipes.recipe import DataSummary, NothingToLearnError, Recipe
 from app.methods.recipes.text_members import (
     MEMBERS,
     WRITE_UP_MEMBERS,
@@ -31,7 +31,7 @@ from app.methods.recipes.text_members import (
 )
 from app.methods.recipes.text_run import Run
 from app.methods.task import Task
-from app.methods.validation.cross import Fit, Validated, is_predicted
+from app.methods.validation.cross import Fit, Validated, is_predicted, mean_importances
 from app.methods.validation.folds import Folds, Split
 from app.methods.validation.rows import Rows
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from app.methods.arrays import Floats
 from app.methods.effort import unreported
 from app.methods.estimators.belief_network import Shape, fit_belief_network
-from app.methods.estimators.sparse_linear import Loss, fit_liblinear
+from app.methods.estimators.sparse_linear import Loss, fit_sparse_linear
 from app.methods.estimators.wabbit import fit_wabbit
 from app.methods.features.text.documents import Binary, Blocks, Kind, TfIdf
 from app.methods.task import Task
@@ -42,7 +42,7 @@ class Weighted:
         cost = self.cost if self.loss == "hinge" or not task.is_regression else 1
         matrix = view.matrix(blocks)
         return Fitted(
-            view, fit_liblinear(matrix, targets, task, self.loss, cost, by_odds=self.by_odds)
+            view, fit_sparse_linear(matrix, targets, task, self.loss, cost, by_odds=self.by_odds)
         )
 
 
@@ -58,7 +58,7 @@ class Selected:
         view = Binary.learn(blocks, targets, task.classes, self.features)
         matrix = view.matrix(blocks)
         if self.estimator == "logistic":
-            return Fitted(view, fit_liblinear(matrix, targets, task, "logistic", cost=256))
+            return Fitted(view, fit_sparse_linear(matrix, targets, task, "logistic", cost=256))
         if self.estimator == "wabbit":
             return Fitted(view, fit_wabbit(matrix, targets, task, seed))
         shape = _fitting_shape(len(targets)) if self.estimator == "dbn" else self.estimator

@@ -1,6 +1,6 @@
 """Cross-validation. A learner sees only the training part of a fold, so nothing can leak."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -15,6 +15,7 @@ from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
 
 _ROWS_AT_ONCE = 50_000
+_SHOWN_IMPORTANCES = 1000
 
 
 class Predictor(Protocol):
@@ -74,6 +75,8 @@ class Validated:
     """Repeats by rows by classes. A row that no fold held out has NaN."""
     finish: Callable[[Progress], Fit]
     """Makes the model that predicts the test rows."""
+    for_the_rule: Floats | None = None
+    """Out-of-fold outputs that are more like the final model's than the `held_out` ones are."""
 
     @property
     def out_of_fold(self) -> Floats:
@@ -102,3 +105,16 @@ def cross_validate(
     if side_by_side:
         return held_out, in_parallel(one, range(len(splits)), progress)
     return held_out, [one(*each) for each in enumerate(steps(progress, [1] * len(splits)))]
+
+
+def mean_importances(
+    several: Sequence[Mapping[str, float]], weights: Sequence[float] | None = None
+) -> dict[str, float]:
+    """Average importances as shares of the whole, the largest first."""
+    totals: dict[str, float] = {}
+    for importances, weight in zip(several, weights or [1] * len(several), strict=True):
+        whole = sum(importances.values()) or 1
+        for name, importance in importances.items():
+            totals[name] = totals.get(name, 0) + weight * importance / whole
+    whole, ranked = sum(totals.values()) or 1, sorted(totals, key=lambda name: -totals[name])
+    return {name: totals[name] / whole for name in ranked[:_SHOWN_IMPORTANCES]}

@@ -22,6 +22,8 @@ class Rows:
     times: Floats | None = None
     groups: Integers | None = None
     weights: Floats | None = None
+    horizon: float = 0
+    """How far beyond the last of the `times` the test rows reach."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -35,6 +37,13 @@ class Rows:
             groups=None if self.groups is None else self.groups[rows],
             weights=self.weights_of(rows),
         )
+
+    @property
+    def relative_weights(self) -> Floats | None:
+        """Weights with a mean of 1, so that their unit does not change a fit's regularisation."""
+        if self.weights is None or not self.weights.any():
+            return None
+        return self.weights / self.weights.mean()
 
     def weights_of(self, rows: Integers) -> Floats | None:
         return None if self.weights is None else self.weights[rows]

@@ -1,25 +1,23 @@
 """From a job's pinned tables and scores to what the methods take."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from app.competitions.catalog import Catalog
+from app.competitions.feature_tables import common_features
 from app.competitions.rows import labelled_rows, settle_validation
 from app.ledger.files import FileRef, load_predictions
 from app.ledger.vectors import as_outputs, as_vector
-from app.methods.arrays import Floats
 from app.methods.inference.data import Files, Member
-from app.methods.inference.dataset import ColumnKind, Dataset
+from app.methods.inference.dataset import Dataset
 from app.methods.inference.timeline import Timeline
 from app.methods.probing.knowledge import Knowledge, Scored
 from app.methods.recipes.options import FoldOptions
 from app.probing.schemas.evidence import Pinned, PinnedMember
-from app.tables.names import pair_names
 from app.tables.predictions import Predictions
-from app.tables.stored import StoredTable
 
 _FROM_THE_BOARD = ("probe", "blend")
 
@@ -37,30 +35,8 @@ def timeline_of(catalog: Catalog) -> Timeline | None:
 
 
 def _unlabelled(catalog: Catalog) -> Dataset:
-    """The features are those of both tables, by their names in the test table."""
-    train, test, types = catalog.table("train"), catalog.table("test"), catalog.types("test")
-    in_train = pair_names(types, catalog.types("train"))
-    kinds: dict[str, ColumnKind] = {
-        name: kind for name, kind in types.items() if name in in_train and kind != "empty"
-    }
-
-    tables = _Stored(train, in_train, kinds), _Stored(test, {name: name for name in kinds}, kinds)
-    return Dataset(np.zeros(train.info.rows), test.info.rows, kinds, *tables)
-
-
-@dataclass(frozen=True)
-class _Stored:
-    table: StoredTable
-    own_names: Mapping[str, str]
-    kinds: Mapping[str, ColumnKind]
-
-    def frame(self, names: Sequence[str]) -> pl.DataFrame:
-        frame = self.table.frame({self.own_names[name]: self.kinds[name] for name in names})
-        frame.columns = list(names)
-        return frame
-
-    def matrix(self, names: Sequence[str], head: int | None = None) -> Floats:
-        return self.table.matrix([self.own_names[name] for name in names], head)
+    train, test = common_features(catalog)
+    return Dataset(np.zeros(train.table.info.rows), test.table.info.rows, test.kinds, train, test)
 
 
 def files_of(catalog: Catalog, files: Sequence[FileRef]) -> Files:

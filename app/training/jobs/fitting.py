@@ -1,8 +1,8 @@
 """From a model's record to its fitted pipelines, one for each target, and to their predictions."""
 
-import gzip
-import pickle
-from contextlib import suppress
+import math
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,21 +12,26 @@ import polars as pl
 from app.competitions.rows import checked_folds, labelled_rows
 from app.jobs.handler import Work
 from app.methods.arrays import Floats, Progress, named
-from app.methods.effort import steps
+from app.methods.effort import steps, unreported
 from app.methods.probing.class_shares import adjust
 from app.methods.recipes.pipeline import Pipeline, ValidatedPipeline, validate_pipeline
 from app.methods.recipes.recipe import Recipe
-from app.methods.validation.cross import Adjusted, Fit
+from app.methods.recipes.searching import Circumstances
+from app.methods.validation.cross import Adjusted
 from app.methods.validation.deciding import fit_rule
 from app.methods.validation.rows import Rows
 from app.storage import StagedFile, stage
 from app.tables.predictions import Predictions
 from app.tables.stored import StoredTable
+from app.training.cache_keys import code_key
+from app.training.jobs import model_cache
 from app.training.jobs.event_features import FeatureTable, feature_table
+from app.training.schemas.models import PredictionInputs
 
 # Roughly what the event features and the targets take of a job's time, and then what the folds and
 # the last fit take of a target's.
 _JOB_COSTS, _TARGET_COSTS = (1, 9), (7, 2)
+_WITNESS_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -42,37 +47,57 @@ class Trainer:
     work: Work[Recipe, Any]
     events: FeatureTable | None
     progress: Progress
+    started: float
 
     @classmethod
     def of(cls, work: Work[Recipe, Any], progress: Progress) -> Self:
         (loading, training), log = steps(progress, _JOB_COSTS), work.options.event_log
-        return cls(work, feature_table(work, log, loading) if log else None, training)
+        started = time.monotonic()
+        return cls(work, feature_table(work, log, loading) if log else None, training, started)
 
-    def features(self, table: StoredTable) -> tuple[pl.DataFrame, int]:
+    def features(self, table: StoredTable, head: int | None = None) -> tuple[pl.DataFrame, int]:
         """Read a table's features, and count the rows that have no events, where those are used."""
         columns = self.work.inputs.columns
-        frame = columns.frame(table)
+        frame = columns.frame(table, head)
         return (
             (frame, 0)
             if self.events is None
-            else self.events.beside(frame, columns.entities(table))
+            else self.events.beside(frame, columns.entities(table)[:head])
         )
 
-    def train(self) -> list[TrainedTarget]:
-        catalog, recipe = self.work.catalog, self.work.options
+    def _validated(self, progress: list[Progress]) -> Iterator[tuple[Rows, ValidatedPipeline]]:
+        """Validate one target after another. Each gets an even share of the time that is left."""
+        catalog, recipe, inputs = self.work.catalog, self.work.options, self.work.inputs
         features, eventless = self.features(catalog.table("train"))
         if self.events:
             self.events.require_some(features.height - eventless)
-        targets, trained = labelled_rows(catalog, recipe, features), []
+        targets = labelled_rows(catalog, recipe, features)
         folds = checked_folds(catalog, targets, recipe, recipe.repeats or 1)
-        for rows, task_type, step in zip(
-            targets, catalog.task_types, steps(self.progress, [1] * len(targets)), strict=True
+        chosen = inputs.chosen if isinstance(inputs, PredictionInputs) else []
+        end = self.started + (math.inf if chosen else recipe.time_limit or math.inf)
+        for at, rows in enumerate(targets):
+            circumstances = Circumstances(
+                self.work.results,
+                prefix=f"{code_key()} {at}",
+                deadline=(now := time.monotonic()) + (end - now) / (len(targets) - at),
+                test_rows=catalog.table("test").info.rows,
+                chosen=chosen[at] if chosen else (),
+            )
+            yield rows, validate_pipeline(recipe, rows, folds, progress[at], circumstances)
+
+    def search(self) -> None:
+        for _ in self._validated([unreported] * len(self.work.catalog.task_types)):
+            pass
+
+    def train(self) -> list[TrainedTarget]:
+        task_types, trained = self.work.catalog.task_types, []
+        parts = steps(self.progress, _TARGET_COSTS * len(task_types))
+        for (rows, validated), task_type, fitting in zip(
+            self._validated(parts[::2]), task_types, parts[1::2], strict=True
         ):
-            validating, fitting = steps(step, _TARGET_COSTS)
-            validated = validate_pipeline(recipe, rows, folds, validating)
             pipeline = validated.finish(fitting)
-            if task_type.classes:
-                pipeline = self._with_shares(pipeline, validated.outputs, rows, task_type.classes)
+            if classes := task_type.classes:
+                pipeline = self._with_shares(pipeline, validated.for_the_rule, rows, classes)
             trained.append(TrainedTarget(validated, pipeline))
         return trained
 
@@ -101,20 +126,9 @@ class Trainer:
         return Predictions.join(targets), eventless
 
     def save(self, pipelines: list[Pipeline]) -> StagedFile:
-        path, lean = (
-            self.work.scratch_file(),
-            [Pipeline(Fit(each.fit.predictor), each.rule) for each in pipelines],
-        )
-        with path.open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
-            pickle.dump(lean, file, pickle.HIGHEST_PROTOCOL)
+        features, _ = self.features(self.work.catalog.table("test"), _WITNESS_ROWS)
+        model_cache.save(path := self.work.scratch_file(), pipelines, features)
         return stage(path)
 
     def load(self, digest: str | None) -> list[Pipeline] | None:
-        if digest:
-            with (
-                suppress(FileNotFoundError),
-                gzip.open(self.work.catalog.folder.fetch(digest)) as file,
-            ):
-                pipelines: list[Pipeline] = pickle.load(file)  # Only `save` writes these.
-                return pipelines
-        return None
+        return model_cache.load(self.work.catalog.folder.fetch(digest)) if digest else None

@@ -10,12 +10,13 @@ from app.db.models import Job, Model
 from app.jobs.handler import Handler, Work
 from app.ledger.new_files import NewFile, keep_files
 from app.methods.arrays import Progress
-from app.methods.recipes.recipe import Recipe, mean_importances
+from app.methods.recipes.recipe import Recipe
+from app.methods.validation.cross import mean_importances
 from app.storage import StagedFile, stage
 from app.tables.predictions import Predictions
 from app.tables.stored import StoredTable
 from app.training import outputs
-from app.training.cache_keys import code_key
+from app.training.cache_keys import library_key
 from app.training.jobs.event_features import FeatureTable, keep_features
 from app.training.jobs.fitting import TrainedTarget, Trainer
 from app.training.schemas.models import (
@@ -80,10 +81,14 @@ def train(work: Work[Recipe, ModelInputs], progress: Progress) -> Trained:
         "skipped": report.get("skipped", {}) | columns.skipped,
         "warnings": columns.warnings + _eventless_warning(eventless, "test"),
     }
-    cache = Cache(trainer.save(pipelines), code_key())
+    cache = Cache(trainer.save(pipelines), library_key())
     return Trained(
         file, ModelReport.model_validate(report), columns.model_dump(), cache, trainer.events
     )
+
+
+def help_to_train(work: Work[Recipe, ModelInputs], progress: Progress) -> None:
+    Trainer.of(work, progress).search()
 
 
 def _details(targets: list[TrainedTarget], names: tuple[str, ...]) -> Json:
@@ -142,9 +147,9 @@ class Predicted:
 
 def predict(work: Work[Recipe, PredictionInputs], progress: Progress) -> Predicted:
     catalog, inputs, trainer, refitted = work.catalog, work.inputs, Trainer.of(work, progress), None
-    if (pipelines := trainer.load(inputs.cache.get(code_key()))) is None:
+    if (pipelines := trainer.load(inputs.cache.get(library_key()))) is None:
         pipelines = [each.pipeline for each in trainer.train()]
-        refitted = Cache(trainer.save(pipelines), code_key())
+        refitted = Cache(trainer.save(pipelines), library_key())
     table = StoredTable(catalog.folder.file(inputs.rows.digest), inputs.rows.info)
     predictions, eventless = trainer.predict(pipelines, table)
     (path := work.scratch_file()).write_bytes(catalog.template_for(table).render(predictions))
@@ -169,6 +174,6 @@ def publish_predictions(scope: Scope, _job: Job, predicted: Predicted) -> Predic
 
 
 HANDLERS = (
-    Handler(TRAINING, train, publish_model),
+    Handler(TRAINING, train, publish_model, help=help_to_train),
     Handler(PREDICTIONS, predict, publish_predictions),
 )

@@ -71,7 +71,7 @@ class FitReport(ResponseModel):
     )
     intercept: float | None = None
     members: list[MemberReport] | None = Field(
-        default=None, description="`auto` and `text_ensemble`."
+        default=None, description="`auto`, `boosting` and `text_ensemble`."
     )
     class_shares: dict[str, float] | None = Field(
         default=None, description="Those that its probabilities are calibrated for."
@@ -131,7 +131,9 @@ class PinnedRows(BaseModel, frozen=True):
 class PredictionInputs(ModelInputs, frozen=True):
     model: int
     cache: dict[str, str]
-    """The pickled model's digest, under the key of the code that wrote it."""
+    """The pickled model's digest, under the key of the libraries that wrote it."""
+    chosen: list[list[dict[str, Any]]] = []
+    """For each target, the members that a search chose."""
     rows: PinnedRows
 
     def stored_files(self) -> Iterable[str]:

@@ -36,7 +36,9 @@ class Signals:
         known = {at: each.out_of_fold for at, each in enumerate(members) if each.out_of_fold}
         test = _signals(targets, members, {at: each.test for at, each in enumerate(members)})
         for at in np.flatnonzero(~np.isnan(scores)).tolist():
-            if at not in known and all(map(_are_bare_ranks, targets.each, members[at].test)):
+            if at not in known and all(
+                map(_are_bare_ranks, targets.each, members[at].test, strict=True)
+            ):
                 test[at] = _as_sharp_as_its_auc(test[at], scores[at])
         return cls(np.array(list(test.values())), _signals(targets, members, known))
 
@@ -85,7 +87,7 @@ def _plain(target: Target, outputs: Floats) -> Floats:
 
 
 def _as_sharp_as_its_auc(signal: Singles, auc: float) -> Singles:
-    """Stretch borrowed log odds until, if they were true, the file would get the AUC that it got."""
+    """Stretch borrowed log odds until they would give the AUC that the file got."""
     some = np.sort(signal[:, :: signal.shape[1] // _SAMPLED_ROWS + 1]).astype(np.float64)
 
     def shift(odds: Floats, stretch: float) -> float:

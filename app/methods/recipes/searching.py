@@ -1,0 +1,269 @@
+"""Recipes that are a search: rounds of trials, and a blend of those that help."""
+
+import hashlib
+import math
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
+from typing import Any
+
+import numpy as np
+import polars as pl
+from pydantic import TypeAdapter
+
+from app.errors import InvalidInputError
+from app.methods.arrays import Floats, Progress
+from app.methods.effort import in_parallel, steps, unreported
+from app.methods.features.table import TableEncoder
+from app.methods.options import Options
+from app.methods.recipes.options import TakesEvents
+from app.methods.recipes.recipe import NothingToLearnError, Recipe
+from app.methods.search.blending import Blend, Blender
+from app.methods.search.candidates import Additive, Boosting, Candidate, ExtraTrees
+from app.methods.search.driver import Driver, Outcome, Results, Unshared
+from app.methods.search.models import Model
+from app.methods.search.portfolio import Portfolio
+from app.methods.search.seasons import may_trend
+from app.methods.search.table import EncodedRows
+from app.methods.search.trials import Trial, run_trial
+from app.methods.validation.cross import Fit, Validated, mean_importances
+from app.methods.validation.deciding import score_outputs
+from app.methods.validation.folds import Folds
+from app.methods.validation.rows import Rows
+
+Trying = Sequence[Candidate | Recipe]
+
+MOST_TRIALS = 500
+_TRIALS_A_ROUND = 6
+_REFIT_SHARE = 0.25
+"""What a fit to all the rows takes of a trial's time, with the cores shared as they were then."""
+_CANDIDATES = TypeAdapter[Candidate](Additive | Boosting | ExtraTrees)
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What the job around a search gives it."""
+
+    results: Results = field(default_factory=Unshared)
+    prefix: str = ""
+    """It sets this search's keys apart from those of the job's other searches."""
+    deadline: float = math.inf
+    """By `time.monotonic`, for the test rows' predictions."""
+    test_rows: int = 0
+    chosen: Sequence[Mapping[str, Any]] = ()
+    """The members that an earlier run chose. If there are any, only they are fitted."""
+
+
+@dataclass(frozen=True)
+class BlendedPredictor:
+    encoder: TableEncoder
+    members: list[list[Model] | Fit]
+    blend: Blend
+
+    def predict(self, features: pl.DataFrame) -> Floats:
+        encoded = self.encoder.encode(features)
+
+        def outputs(member: list[Model] | Fit) -> Floats:
+            if isinstance(member, Fit):
+                return member.predict(features)
+            return np.asarray(np.mean(in_parallel(lambda each: each.predict(encoded), member), 0))
+
+        return self.blend.combine(np.array(list(map(outputs, self.members))))
+
+
+class Searching(Recipe, TakesEvents):
+    fits_weights = True
+
+    @abstractmethod
+    def plan(self, search: Search) -> Iterator[Trying]:
+        """Give each round's trials. By the next, the search has their results."""
+
+    def most_trials(self, folds: Folds) -> int:
+        return MOST_TRIALS
+
+    def write_up(self, name: str) -> Recipe:
+        raise NotImplementedError
+
+    def report(self, search: Search, kept: Blender) -> dict[str, object]:
+        """Give what it adds to `chosen`."""
+        return {}
+
+    def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated:
+        return Search(self, rows, folds, Circumstances()).run(progress)
+
+
+class Search:
+    """One run of a searching recipe."""
+
+    def __init__(
+        self, recipe: Searching, rows: Rows, folds: Folds, circumstances: Circumstances
+    ) -> None:
+        self.recipe, self.rows, self.folds, self._given = recipe, rows, folds, circumstances
+        self._table = EncodedRows.of(rows, recipe.survey_features, recipe.categorical_columns)
+        self._splits = [each for at in range(folds.repeats) for each in folds.splits(at)]
+        self._driver = Driver[Trial](circumstances.results, circumstances.deadline)
+        self._log: list[dict[str, object]] = []
+        self._seconds: dict[int, float] = {}
+        self._started = time.monotonic()
+        self.portfolio = Portfolio(
+            self._table,
+            recipe.seed % 2**30,
+            recipe.time_limit,
+            may_trend(rows, recipe.time_column),
+        )
+        self.results = Blender([], self._table.rows, self._splits)
+
+    @property
+    def has_columns(self) -> bool:
+        return self._table.width > 0
+
+    @property
+    def trials(self) -> int:
+        return len(self._log)
+
+    def variations(self) -> Iterator[Trying]:
+        """Give rounds without end, and forget the trials that have fallen behind."""
+        for number in count() if self.has_columns else ():
+            if self.results.trials:
+                self.results = self.results.thinned()
+            yield self.portfolio.variations(self.results, number, _TRIALS_A_ROUND)
+
+    def run(self, progress: Progress) -> Validated:
+        if chosen := self._given.chosen:
+            self._run_round(list(map(self._read, chosen)), progress)
+        else:
+            self._search(progress)
+        if not self.results.trials:
+            errors = [str(each["error"]) for each in self._log]
+            raise (
+                InvalidInputError(f"Every trial failed. {errors[0]}")
+                if errors
+                else NothingToLearnError
+            )
+        kept = self.results if chosen else self.results.thinned()
+        return Validated(
+            self.results.cross_blended()[None],
+            partial(self._finish, kept),
+            kept.blend.combine(kept.outputs),
+        )
+
+    def _read(self, settings: Mapping[str, Any]) -> Candidate | Recipe:
+        if "recipe" in settings:
+            return self.recipe.write_up(settings["recipe"])
+        return _CANDIDATES.validate_python(settings)
+
+    def _search(self, progress: Progress) -> None:
+        most, done, end = self.recipe.most_trials(self.folds), 0.0, self._given.deadline
+
+        def advance(start: float, span: float, share: float) -> None:
+            spent = (time.monotonic() - self._started) / max(end - self._started, 1e-9)
+            progress(min(spent, 1) if end < math.inf else start + span * share)
+
+        for trying in filter(None, self.recipe.plan(self)):
+            trying = trying[: most - self.trials]
+            span = (1 - done) * (len(trying) / (most - self.trials) if most < MOST_TRIALS else 0.6)
+            has_ended = not self._run_round(trying, partial(advance, done, span))
+            if has_ended or self.trials >= most or (self.trials > 20 and not self.results.trials):
+                return
+            done += span
+            if end < math.inf and self.results.trials:
+                self._driver.deadline = end - self._seconds_to_finish()
+
+    def _run_round(self, trying: Trying, progress: Progress) -> bool:
+        """Say whether every trial had its turn."""
+        named = {self._key(each): each for each in trying}
+        outcomes = self._driver.run(
+            {key: self._runner(each) for key, each in named.items()}, progress
+        )
+        trials = list(self.results.trials)
+        for key, outcome in outcomes.items():
+            self._log.append(self._entry(named[key], outcome))
+            if outcome.result:
+                trials.append(outcome.result)
+                self._seconds[id(outcome.result)] = outcome.seconds
+        self.results = replace(self.results, trials=trials)
+        return len(outcomes) == len(named)
+
+    def _key(self, settings: Options) -> str:
+        return hashlib.sha256(f"{self._given.prefix}{settings!r}".encode()).hexdigest()[:24]
+
+    def _runner(self, settings: Candidate | Recipe) -> Callable[[Progress], Trial]:
+        if isinstance(settings, Candidate):
+            return partial(run_trial, settings, self._table, self._splits)
+
+        def run(progress: Progress) -> Trial:
+            validating, fitting = steps(progress, [4, 1])
+            validated = settings.validate_on(self.rows, self.folds, validating)
+            fit = validated.finish(fitting)
+            return Trial(
+                settings,
+                settings.recipe,
+                settings.extrapolates,
+                validated.out_of_fold,
+                fit.importances,
+                fit,
+            )
+
+        return run
+
+    def _entry(self, settings: Options, outcome: Outcome[Trial]) -> dict[str, object]:
+        trial = outcome.result
+        found = (
+            {"score": score_outputs(trial.out_of_fold, self.rows)}
+            if trial
+            else {"error": outcome.error}
+        )
+        spent = {"seconds": round(outcome.seconds, 2), "worker": outcome.worker}
+        return _written(trial.settings if trial else settings) | found | spent
+
+    def _seconds_to_finish(self) -> float:
+        kept = self.results.thinned().trials
+        predicting = self._given.test_rows * sum(each.seconds_a_row for each in kept)
+        refitting = sum(self._seconds[id(each)] for each in kept if not each.fitted)
+        return predicting / min(pl.thread_pool_size(), 5) + _REFIT_SHARE * refitting
+
+    def _finish(self, kept: Blender, progress: Progress) -> Fit:
+        def fitted(trial: Trial) -> list[Model] | Fit:
+            if trial.fitted or not isinstance(trial.settings, Candidate):
+                return trial.fitted
+            return [trial.settings.fit_to_all(self._table, unreported)]
+
+        members, shares = in_parallel(fitted, kept.trials, progress), kept.blend.shares
+        weights = dict(zip(map(id, kept.trials), shares.tolist(), strict=True))
+        shown = [
+            {
+                "name": each.name,
+                "cv_score": score_outputs(each.out_of_fold, self.rows, self.results.known),
+                "weight": weights.get(id(each), 0),
+                "chosen": each.fitted.details.get("chosen", {})
+                if isinstance(each.fitted, Fit)
+                else _written(each.settings),
+            }
+            for each in self.results.trials
+        ]
+        chosen = {
+            "members": [_written(each.settings) for each in kept.trials],
+            "trials": self.trials,
+        } | self.recipe.report(self, kept)
+        usual = self.rows.task.baseline(self.rows.targets)
+        class_shares = [
+            each.class_shares if isinstance(each, Fit) and each.class_shares is not None else usual
+            for each in members
+        ]
+        return Fit(
+            BlendedPredictor(self._table.encoder, members, kept.blend),
+            mean_importances([each.importances for each in kept.trials], shares.tolist()),
+            {"chosen": chosen, "members": shown, "tuning": self._log}
+            | self._table.encoder.found.report(),
+            shares @ class_shares,
+        )
+
+
+def _written(settings: Options) -> dict[str, Any]:
+    """A write-up's recipe takes its options from the search's, so its name is enough."""
+    if isinstance(settings, Recipe):
+        return {"recipe": settings.recipe}
+    return settings.model_dump(mode="json")

@@ -1,0 +1,1 @@
+"""Searching a portfolio of learners, and blending those that help."""
