@@ -1,6 +1,5 @@
 """A competition's training rows with their targets, and their folds."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -10,19 +9,20 @@ from app.competitions.catalog import Catalog
 from app.competitions.feature_tables import common_features
 from app.errors import InvalidInputError, quote, quote_some
 from app.methods.arrays import Floats, Integers
-from app.methods.inference.timeline import Timeline, find_timeline
-from app.methods.recipes.options import FoldOptions
-from app.methods.validation.folds import NEVER_HELD_OUT, Folds, time_ordered
+from app.methods.features.encoding import as_floats
+from app.methods.inference.timeline import find_timeline
+from app.methods.recipes.options import Common, FoldOptions
+from app.methods.validation.folds import NEVER_HELD_OUT, Folds
 from app.methods.validation.rows import Rows
+from app.methods.validation.time_order import can_validate_by, is_time
 from app.tables.names import Names, pair_names
 from app.tables.source import ColumnType
+from app.tables.stored import StoredTable
 
 _LATE_SHARE = 0.9
-_LEAST_PART = 0.1
 _FEWEST_DAYS = 50
 _FEWEST_ROWS_A_DAY = 3
 _NEARLY_LAST = 0.99
-_TIME_WORDS = re.compile(r"time|date|hour|day|week|month|year|period|^t$", re.IGNORECASE)
 _FOLD_COLUMNS = ("time_column", "group_column", "day_column")
 
 
@@ -54,7 +54,7 @@ def settle_validation[Settled: FoldOptions](catalog: Catalog, options: Settled) 
             " 2024-12-31, or upload the table with `column_types=NAME:date` to see which are not."
         )
     if not named and "time_column" not in options.model_fields_set:
-        if time := _time_that_splits(catalog):
+        if time := _time_that_splits(catalog, options):
             named["time_column"] = time
         elif "day_column" not in options.model_fields_set and (
             day := _date_of_other_days(catalog, types)
@@ -77,38 +77,35 @@ def _date_of_other_days(catalog: Catalog, types: Mapping[str, ColumnType]) -> st
     return None
 
 
-def _time_that_splits(catalog: Catalog) -> str | None:
+def _time_that_splits(catalog: Catalog, options: FoldOptions) -> str | None:
     """Where the test rows are later than the training rows, validation should be too."""
     train, test = common_features(catalog)
-    kinds = dict(test.kinds)
-    while True:
-        dates, numbers = (
-            [name for name in kinds if kinds[name] == of] for of in ("date", "number")
-        )
-        if not ((found := find_timeline(dates, numbers, train, test)) and found.is_later):
-            return None
-        held_out = time_ordered(found.train, 1) != NEVER_HELD_OUT
-        if (
-            _LEAST_PART <= held_out.mean() <= 1 - _LEAST_PART
-            and not train.frame([found.column]).to_series().has_nulls()
-            and (kinds[found.column] == "date" or not _only_counts_rows(found))
-        ):
-            return train.own_names[found.column]
-        del kinds[found.column]
+    dates, numbers = (
+        [name for name in test.kinds if test.kinds[name] == of] for of in ("date", "number")
+    )
+    if isinstance(options, Common):
+        ignored = pair_names(options.ignore_columns, numbers).values()
+        numbers = [name for name in numbers if name not in ignored and (options.repeats or 1) == 1]
+    while (found := find_timeline(dates, numbers, train, test)) and found.is_later:
+        name, times = found.column, found.train
+        if can_validate_by(times) and not train.frame([name]).to_series().has_nulls():
+            targets = catalog.task_types[0].training_targets(train.table, 0)
+            if name in dates or is_time(name, times, targets):
+                return train.own_names[name]
+        (dates if name in dates else numbers).remove(name)
+    return None
 
 
-def _only_counts_rows(timeline: Timeline) -> bool:
-    """Tables are often numbered after they were shuffled."""
-    is_counter = len(np.unique(timeline.train)) == np.ptp(timeline.train) + 1 == len(timeline.train)
-    return is_counter and not _TIME_WORDS.search(timeline.column)
+def _moments(table: StoredTable, name: str, kind: ColumnType) -> Floats:
+    frame = table.frame({name: kind})
+    return as_floats(frame, frame.columns)[:, 0]
 
 
 def _horizon(catalog: Catalog, name: str, times: Floats) -> float:
-    twin = pair_names([name], catalog.types("test")).get(name)
-    if twin is None:
+    if (twin := pair_names([name], catalog.types("test")).get(name)) is None:
         return 0
-    later = catalog.table("test").frame({twin: catalog.types("train")[name]}).to_series()
-    return max((later.to_physical().quantile(_NEARLY_LAST) or -np.inf) - float(times.max()), 0)
+    later = _moments(catalog.table("test"), twin, catalog.types("train")[name])
+    return float(np.quantile(np.fmax(later - times.max(), 0), _NEARLY_LAST))
 
 
 def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame) -> list[Rows]:
@@ -118,12 +115,11 @@ def labelled_rows(catalog: Catalog, options: FoldOptions, features: pl.DataFrame
     groups: Integers | None = None
     horizon = 0.0
     if name := options.time_column:
-        column = train.frame({name: types[name]}).to_series()
-        if gaps := column.null_count():
+        times = _moments(train, name, types[name])
+        if gaps := int(np.isnan(times).sum()):
             raise InvalidInputError(
                 f"The `time_column` {quote(name)} is empty in {gaps:,} training rows. Fill them."
             )
-        times = column.to_physical().cast(pl.Float64).to_numpy()
         horizon = _horizon(catalog, name, times)
     if name := options.group_column or options.day_column:
         column = train.frame({name: types[name]}).to_series()

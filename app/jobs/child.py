@@ -108,7 +108,7 @@ class _Line:
             self._pipe.send(question)
             return self._pipe.recv()
 
-    def claim(self, key: str) -> object:
+    def claim(self, key: str) -> Any:
         if not isinstance(found := self._ask(Claiming(key)), Path):
             return found
         with zstd.open(found) as file:

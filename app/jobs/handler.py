@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from uuid import uuid4
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 
 from app.competitions.catalog import Catalog
 from app.core.backend import Scope
+from app.db.base import now
 from app.db.models import Job
 from app.jobs.kinds import Inputs, JobKind
 from app.methods.arrays import Progress
@@ -27,6 +29,8 @@ class Work[OptionsT: BaseModel, InputsT: Inputs]:
     scratch: Path
     truth: Truth | None = None
     """Only in the admin's rehearsal against the solution."""
+    started_at: datetime = field(default_factory=now)
+    """That of the first attempt."""
     results: Results = field(default_factory=Unshared)
     """Where a search keeps its trials."""
 

@@ -19,6 +19,7 @@ from tenacity import before_sleep_log, retry, retry_if_exception, stop_after_att
 from app import logs
 from app.competitions.catalog import load_catalog
 from app.core.backend import Access, Backend
+from app.db.base import now
 from app.db.engine import is_outage
 from app.db.models import Job
 from app.errors import NotFoundError, UnavailableError
@@ -143,7 +144,7 @@ class Runner:
                 else:
                     return ending
                 finally:
-                    if handler.help:  # No other kind of job has trials that others wait for.
+                    if record.in_hand:
                         _reconnecting(record.release)
 
     def _ask_for_help(self, job: Job) -> None:
@@ -154,14 +155,13 @@ class Runner:
     def _watch(
         self, job: Job, child: Child, deadline: float, record: TrialRecord, *, is_helping: bool
     ) -> Ending:
-        db, next_call, is_search = self._backend.db, time.monotonic() + _ALONE_SECONDS, False
+        db, next_call = self._backend.db, time.monotonic() + _ALONE_SECONDS
         while (left := deadline - time.monotonic()) > 0:
             message = child.receive(min(_WATCH_SECONDS, left))
             if isinstance(message, Finished | Failed | Died):
                 return message
             if isinstance(message, Claiming | Keeping):
                 child.answer(_reconnecting(partial(record.answer, message)))
-                is_search = True
             if self._stopping.is_set():
                 return Died()
             if child.memory() > self._memory_limit:
@@ -173,7 +173,8 @@ class Runner:
                 if isinstance(message, Progressed) and not is_helping:
                     with db.write() as session:
                         jobs.set_progress(session, job, message.share)
-                    if is_search and self._handlers[job.kind].help and time.monotonic() > next_call:
+                    is_busy = len(record.in_hand) > 1  # A lone trial cannot be shared.
+                    if is_busy and self._handlers[job.kind].help and time.monotonic() > next_call:
                         next_call = time.monotonic() + _ALONE_SECONDS
                         self._ask_for_help(job)
                 with db.read() as session:
@@ -225,6 +226,7 @@ def _prepare(
             load_catalog(scope, job.tables),
             scratch,
             handler.truth(scope, job),
+            job.started_at or now(),
         )
         running = jobs.running_count(scope.session, machine_id())
     return work, max((os.process_cpu_count() or 1) // max(running, 1), 1)

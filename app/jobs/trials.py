@@ -4,7 +4,7 @@ Every process that takes part runs the whole search, and asks before each trial.
 no state but its trials' results, whether it is resumed after a kill or shared among workers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import select
@@ -33,6 +33,7 @@ class TrialRecord:
     access: Access
     job_id: int
     worker: str
+    in_hand: set[str] = field(default_factory=set)
 
     def answer(self, question: Claiming | Keeping) -> Path | Claim | None:
         if isinstance(question, Claiming):
@@ -55,6 +56,7 @@ class TrialRecord:
                 if scope.session.scalar(holder) not in (None, self.worker):
                     return Claim.TAKEN
                 job.trials = trials | {key: {"worker": self.worker}}
+                self.in_hand.add(key)
                 return Claim.GRANTED
         return folder.fetch(found["digest"])
 
@@ -67,6 +69,7 @@ class TrialRecord:
                 folder.keep(file)
                 job.trials = (job.trials or {}) | {kept.key: {"digest": file.digest}}
                 job.files = [*(job.files or []), file.digest]
+        self.in_hand.discard(kept.key)
 
     def release(self) -> None:
         """Let others run the trials that this worker had begun."""

@@ -32,3 +32,8 @@ def code_key(package: str = "") -> str:
 
 def input_key(*inputs: object) -> str:
     return _digest(code_key("features/events"), inputs)
+
+
+def model_key() -> str:
+    """A model under another key is still worth loading, if that starts with `library_key`."""
+    return library_key() + code_key()

@@ -20,7 +20,7 @@ from app.core.schemas import Page
 from app.core.uploads import Upload
 from app.db.base import Json
 from app.db.models import Model
-from app.errors import InvalidInputError, NotFoundError
+from app.errors import InvalidInputError, NotFoundError, quote
 from app.jobs import service as jobs
 from app.jobs.schemas import JobRead
 from app.methods.recipes.options import FoldOptions
@@ -33,7 +33,7 @@ from app.tables.new_rows import parse_new_rows
 from app.tables.source import table_limits
 from app.tables.stored import TableInfo
 from app.training import event_logs
-from app.training.cache_keys import library_key
+from app.training.cache_keys import model_key
 from app.training.columns import ModelColumns, settle_columns
 from app.training.schemas.models import (
     PREDICTIONS,
@@ -64,7 +64,13 @@ def plan(access: Access, recipe: Recipe) -> TrainingPlan:
         catalog = jobs.catalog_for_job(scope)
     require(catalog, MODELS)
     train = catalog.table("train")
+    asked = recipe
     recipe, columns = settle_columns(catalog, settle_validation(catalog, recipe))
+    if not asked.time_column and columns.types.get(recipe.time_column or "") == "number":
+        columns.warnings.append(
+            f"The test rows come later in {quote(recipe.time_column)}, so the folds go by it. Give"
+            " `time_column: null` for random folds."
+        )
     if recipe.event_log:
         recipe = recipe.model_copy(update={"events": event_logs.settle(catalog, recipe.event_log)})
         columns = event_logs.with_entity(catalog, recipe, columns)
@@ -188,5 +194,5 @@ def enqueue_predictions(scope: Scope, model_id: int, rows: NewRows) -> JobRead:
         chosen=_chosen_members(ModelReport.model_validate(model.report), catalog.roles.targets),
         rows=PinnedRows(digest=rows.file.digest, info=rows.info),
     )
-    lane = Lane.QUICK if model.cache_key == library_key() else None
+    lane = Lane.QUICK if model.cache_key == model_key() else None
     return jobs.enqueue(scope, catalog, PREDICTIONS, recipe, inputs, lane)

@@ -19,6 +19,10 @@ def score(value: float | None, decimals: int | None = None) -> str:
     return f"{value:#.5g}".rstrip(".") if decimals is None else f"{value:.{decimals}f}"
 
 
+def without(pairs: dict[str, object], name: str) -> dict[str, object]:
+    return {key: each for key, each in pairs.items() if key != name}
+
+
 def value(anything: object) -> str:
     match anything:
         case None:
@@ -61,5 +65,5 @@ def indented(anything: object) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (score, value, label, moment, prose, indented)
+    each.__name__: each for each in (score, value, label, moment, prose, indented, without)
 }

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import accuracy_score, log_loss, mean_absolute_error, roc_auc_score
 
 from app.db.models import Model
+from app.training.cache_keys import library_key
 from tests.support import backend_of, expect, problem
 from tests.tasks import QUICK, mixed_table, upload_split
 
@@ -305,3 +306,25 @@ def test_a_column_named_like_a_pattern_is_refused_by_name(service):
     api.upload(train="\n".join(table), test="\n".join(row.rpartition(",")[0] for row in table))
     assert "'*'" in problem(api.post("models", {"recipe": "bayes_linear"}), 422)
     assert api.run("models", recipe="bayes_linear", repeats=1, ignore_columns=["*"])
+
+
+def test_a_year_orders_the_folds_and_its_trend_is_carried_forward(service):
+    random, year = np.random.default_rng(0), 2000 + np.arange(480) // 20
+    table = pl.DataFrame({"id": range(480), "year": year, "x": (x := random.normal(size=480))})
+    api = service.competition("rmse")
+    _, test = upload_split(
+        api, table.with_columns(target=year + x + random.normal(0, 0.3, 480)), 320
+    )
+    result = api.run("models", budget=18)
+    assert "later in 'year'" in result["warnings"][0]
+    assert mean_absolute_error(test["target"], api.frame(result["submission"])["target"]) < 0.6
+    assert csv_at(api, "folds")["fold"].null_count() == 160
+
+
+def test_a_change_of_code_that_leaves_a_model_alone_does_not_refit_it(service, binary, forest):
+    api, _, test = binary
+    with backend_of(service.folder).db.write() as session:
+        session.get_one(Model, forest["model"]).cache_key = library_key() + "other code"
+    predicted, outcome = predict(api, forest["model"], test)
+    assert not outcome["refitted"]
+    assert predicted.equals(api.frame(forest["submission"]))

@@ -205,3 +205,13 @@ def test_quiz_weights_stay_tame_for_nearly_equal_files_and_rounded_scores():
         METRICS["rmse"]().score(targets, blended)
         < METRICS["rmse"]().score(targets, files[0]) + 0.003
     )
+
+
+def test_quiz_weights_keep_to_a_good_file_beside_far_ones():
+    random = np.random.default_rng(6)
+    signal, *noise = random.normal(size=(5, 6000))
+    targets = signal + 0.5 * noise[0]
+    files = np.array([signal + 0.1 * noise[1], signal + 20 + 3 * noise[2], 6 * signal + noise[3]])
+    errors = np.sqrt(np.square(files - targets)[:, :300].mean(axis=1))
+    blended = quiz_weights(RMSE, files, errors.round(4), np.full(3, 1e-4), 300)[0] @ files
+    assert RMSE.metric.score(targets, blended) < 1.02 * RMSE.metric.score(targets, files[0])

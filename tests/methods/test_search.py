@@ -16,14 +16,17 @@ from app.methods.effort import unreported
 from app.methods.estimators import additive
 from app.methods.features.derived import Derived
 from app.methods.features.target_means import Outcomes, TargetMeans
-from app.methods.recipes.pipeline import validate_pipeline
+from app.methods.recipes.pipeline import Pipeline, validate_pipeline
 from app.methods.recipes.searching import Circumstances
 from app.methods.scoring.registry import METRICS
 from app.methods.search import candidates
+from app.methods.search.blending import Blend
 from app.methods.search.driver import Claim, Driver
 from app.methods.search.trials import rows_ahead
 from app.methods.task import Task
 from app.methods.validation.rows import Rows
+from app.methods.validation.time_order import is_time
+from app.training.jobs import model_cache
 from app.training.schemas.models import TRAINING
 
 RMSE = Task(METRICS["rmse"](), 0)
@@ -152,6 +155,7 @@ def test_the_model_is_the_same_on_any_number_of_threads(monkeypatch):
     np.testing.assert_array_equal(*outputs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("times", [None, np.arange(300.0)])
 def test_a_refit_runs_only_the_chosen_members_and_gives_the_same_model(times):
     rows = replace(curved(), times=times)
@@ -199,8 +203,49 @@ def test_a_limit_that_has_passed_still_leaves_a_model():
     assert len(fit.details["tuning"]) <= 3
 
 
+@pytest.mark.slow
 def test_a_larger_budget_buys_a_better_model():
     rows = curved()
     (few, _), (many, fit) = (fitted(rows, recipe="auto", budget=each) for each in (8, 60))
     assert len(fit.details["tuning"]) == 15
     assert many < 0.9 * few
+
+
+def test_rows_without_weight_have_no_say():
+    rows = curved()
+    weights = (np.arange(len(rows)) % 4 > 0) * 1.0
+    scores = [
+        fitted(
+            replace(rows, targets=np.where(weights, rows.targets, other), weights=weights),
+            recipe="boosting",
+        )[0]
+        for other in (-999, -5)
+    ]
+    assert scores[0] == pytest.approx(scores[1], rel=0.1)
+
+
+def test_a_code_in_a_flag_does_not_send_a_later_row_far_off():
+    day, flag = np.arange(300.0), np.arange(300) % 2 * 1.0
+    rows = Rows(pl.DataFrame({"t": day, "flag": flag}), day / 100 + flag, RMSE, day, horizon=50)
+    fit = fitted(rows, recipe="auto", budget=24)[1]
+    assert fit.predict(pl.DataFrame({"t": 350.0, "flag": -999.0})) == pytest.approx(3.5, abs=1.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "drift", "expected"),
+    [("SaleYear", 0, True), ("candidate_no", 0, False), ("batch", 0.01, True), ("row", 0, False)],
+)
+def test_a_number_is_time_by_its_name_or_its_drift(name, drift, expected):
+    numbers = np.arange(300.0) // 4
+    targets = drift * np.arange(300) + np.random.default_rng(6).normal(size=300)
+    assert is_time(name, numbers, targets) == expected
+    assert not is_time(name, numbers, (numbers > 50) * 1.0)
+
+
+def test_a_cached_model_is_dropped_once_the_code_gives_other_outputs(tmp_path, monkeypatch):
+    rows, path = curved(), tmp_path / "model"
+    fit = fitted(rows, recipe="boosting", rounds=5)[1]
+    model_cache.save(path, [Pipeline(fit, RMSE.metric.usual_rule)], rows.features[:20])
+    assert model_cache.load(path)
+    monkeypatch.setattr(Blend, "combine", lambda _, members: members[0] + 1)
+    assert model_cache.load(path) is None

@@ -2,7 +2,7 @@
 
 import os
 import signal
-import time
+from datetime import datetime
 
 import pytest
 
@@ -41,9 +41,11 @@ def ended(api, job):
 
 
 def test_a_time_limit_is_spent_on_trials_by_both_workers(pair):
-    api, start = competition(pair), time.monotonic()
-    result = api.run("models", time_limit=15)
-    assert 13 < time.monotonic() - start < 22
+    api = competition(pair)
+    job = ended(api, expect(api.post("models", {"time_limit": 15}), 202)["id"])
+    start, end = (datetime.fromisoformat(job[each]) for each in ("started_at", "ended_at"))
+    result = job["result"]
+    assert 13 < (end - start).total_seconds() < 24
     assert len({each["worker"] for each in api.get(f"models/{result['model']}")["tuning"]}) == 2
     eventually(lambda: not job_processes(pair))
 

@@ -5,7 +5,7 @@ It is the posterior with no training rows and no corrections but the members' we
 
 import numpy as np
 
-from app.methods.arrays import Floats
+from app.methods.arrays import Floats, Singles
 from app.methods.inference.beliefs import NORMAL_ERRORS
 from app.methods.inference.board import Board
 from app.methods.inference.corrections.model import CorrectedModel
@@ -16,7 +16,7 @@ from app.methods.inference.fit import fit_posterior
 from app.methods.inference.targets import Target, Targets
 from app.methods.task import Task
 
-_WEIGHT_DEVIATION = 0.5
+_WEIGHT_DEVIATION, _EXPLAINED = 0.5, 0.3
 
 
 def quiz_weights(
@@ -29,15 +29,35 @@ def quiz_weights(
     count, rows = files.shape
     target = Target(task, files.ravel()[::count])
     targets, signals = Targets([target]), target.standardised(files)[:, None].astype(np.float32)
+    scores = Scores(Files.of(list(files), foreign=True), centres, widths, float(widths.min()))
+
+    def fit_from(first: int) -> tuple[Floats, list[int]]:
+        start = _start(signals, first, max(float(targets.measured(centres)[first]), 1e-12))
+        model = CorrectedModel(targets, None, Board.drawn(rows, public_rows, rows), start)
+        posterior = fit_posterior(model, scores)
+        assert isinstance(posterior.model, CorrectedModel)
+        return posterior.model.weights, list(posterior.contradictions())
+
     # One typo can be the lowest score, but hardly the middle one.
-    first, every = int(np.argsort(centres)[(count - 1) // 2]), np.eye(count)
-    variance = max(float(targets.measured(centres)[first]), 1e-12)
-    signal = signals[first].astype(np.float64)
-    start = Start(
+    order = np.argsort(centres, kind="stable").tolist()
+    weights, typos = fit_from(middle := order[(count - 1) // 2])
+    best = next((at for at in order if at not in typos), middle)
+    return (weights, typos) if best == middle else fit_from(best)
+
+
+def _start(signals: Singles, first: int, variance: float) -> Start:
+    """A step from the first file can explain only a part of its error, however long it is."""
+    count, _, rows = signals.shape
+    signal, every = signals[first].astype(np.float64), np.eye(count)
+    steps = every - every[first]
+    differences = signals[:, 0] - signal
+    sizes, directions = np.linalg.eigh(differences @ differences.T / rows)
+    reach = _EXPLAINED * np.sqrt(variance / np.maximum(sizes, 1e-300))
+    return Start(
         members=[],
         signals=signals,
         weights=every[first],
-        directions={"members": _WEIGHT_DEVIATION * (every - 1 / count)},
+        directions={"members": steps.T @ directions * np.minimum(reach, _WEIGHT_DEVIATION)},
         validated=signal,
         noises=[Noise(variance, 1, NORMAL_ERRORS, np.ones(rows))],
         rows=np.arange(0),
@@ -45,8 +65,3 @@ def quiz_weights(
         best_scored=None,
         signal=signal,
     )
-    model = CorrectedModel(targets, None, Board.drawn(rows, public_rows, rows), start)
-    scores = Scores(Files.of(list(files), foreign=True), centres, widths, float(widths.min()))
-    posterior = fit_posterior(model, scores)
-    assert isinstance(posterior.model, CorrectedModel)
-    return posterior.model.weights, list(posterior.contradictions())

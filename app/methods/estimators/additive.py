@@ -63,6 +63,9 @@ class _Curves:
             ramps += [at] * (len(own) - 1)
             knots.append(np.array([own[:-1], own[1:]]))
         low, high = np.where(is_free, np.float32([[-np.inf], [np.inf]]), quantiles[[0, -1]])
+        low[is_indicator], high[is_indicator] = (
+            each(matrix, 0)[is_indicator] for each in (np.min, np.max)
+        )
         matrix = matrix.clip(low, high)
         # A rare value has little evidence, so its indicator is not scaled up as far as the others.
         least = _INDICATOR_DEVIATION * is_indicator * np.ptp(matrix, axis=0)

@@ -101,11 +101,15 @@ def is_prose(column: pl.Series) -> bool:
     )
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
+
+
 def _is_code(name: str, values: Floats, counts: Integers) -> bool:
     """Whole numbers that repeat, and that are named like codes or scattered like them."""
     if len(values) < 3 or (values % 1).any() or counts[counts >= RARE].sum() < counts.sum() / 10:
         return False
-    words = [word.lower() for word in _WORDS.findall(name)]
+    words = words_of(name)
     if _CODE_WORDS & set(words) or words[-1:] in (["no"], ["number"]):
         return True
     used = values[values != 0]

@@ -21,18 +21,20 @@ class Outcomes:
     """Standardised: the target, or each of the commonest classes, by rows."""
     folds: Integers
     """A row is encoded from the other folds' rows, so that it never sees its own target."""
+    weights: Floats
 
     @classmethod
     def of(cls, rows: Rows, seed: int) -> Self:
         ideal = rows.task.ideal(rows.targets).T
         commonest = np.argsort(-ideal.sum(axis=1), kind="stable")[:_MOST_CLASSES]
         ideal = ideal[commonest] if rows.task.classes > 2 else ideal[-1:]
-        ideal = ideal - ideal.mean(axis=1, keepdims=True)
+        weights = np.ones(len(rows)) if rows.relative_weights is None else rows.relative_weights
+        ideal = ideal - np.average(ideal, axis=1, weights=weights, keepdims=True)
         groups = np.arange(len(rows))
         if rows.groups is not None:
             groups = np.unique(rows.groups, return_inverse=True)[1]
         folds = np.random.default_rng(seed).permutation(groups.max() + 1) % _INNER_FOLDS
-        return cls(ideal / (ideal.std(axis=1, keepdims=True) + 1e-300), folds[groups])
+        return cls(ideal / (ideal.std(axis=1, keepdims=True) + 1e-300), folds[groups], weights)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ class TargetMeans:
         distinct, places = np.unique(keys, return_inverse=True)
         size = len(distinct) + 1
         cells = places + size * outcomes.folds
-        weights = [*(np.tile(each, len(keys)) for each in outcomes.values), None]
+        weights = np.tile(
+            np.vstack([outcomes.values * outcomes.weights, outcomes.weights]), len(keys)
+        )
         totals = [np.bincount(cells.ravel(), each, _INNER_FOLDS * size) for each in weights]
         sums: Floats = np.array(totals, np.float64).reshape(len(weights), _INNER_FOLDS, size)
         whole = sums.sum(axis=1, keepdims=True)

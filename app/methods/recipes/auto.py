@@ -58,8 +58,9 @@ class Auto(Searching):
 
         special = suited("text_ensemble", "event_forest")
         first = [*suited("bayes_linear"), *(search.portfolio.first() if search.has_columns else ())]
-        # A limit could cut the slow ones off, so then the quick ones go first.
-        yield from (first, special) if self.time_limit else (special, first)
+        # A limit could cut the slow ones off, so the quick ones then go first if they are of use.
+        can_wait = self.time_limit and not summary.is_mostly_text
+        yield from (first, special) if can_wait else (special, first)
         if search.has_columns and (results := search.results).trials:
             more = suited("rfe_elastic_net") if results.share_of("bayes_linear") > 0.5 else []
             yield [*more, *search.portfolio.second(results)]

@@ -13,7 +13,13 @@ from app.methods.ensembling.stack import fit_stack
 from app.methods.estimators.forest import ForestParameters, grow_forest, usual_trees
 from app.methods.features.events.columns import EVENT_COUNT
 from app.methods.features.views import indicator_view
-from app.methods.recipes.forests import Bench, Binned, ForestVote, Trial, most_important
+from app.methods.recipes.forests import (
+    Binned,
+    ForestTuner,
+    ForestVote,
+    forest_settings,
+    most_important,
+)
 from app.methods.recipes.options import TakesEvents
 from app.methods.recipes.recipe import DataSummary, Learner
 from app.methods.validation.cross import Fit
@@ -69,13 +75,12 @@ class EventForest(Learner, TakesEvents):
         found, task = self.survey(rows), rows.task
         binned, matrix = Binned.learn(indicator_view(rows.features, found), rows)
         splits = rows.inner_splits(_INNER_FOLDS, self.seed)
-        bench = Bench(
-            rows, [(each, matrix[each.train], matrix[each.held_out]) for each in splits], self.seed
-        )
+        parts = [(each, matrix[each.train], matrix[each.held_out]) for each in splits]
+        tuner = ForestTuner(rows, parts, self.seed, calibrated=True)
         tuning, growing = steps(progress, [1, 1])
         is_tuned = None in (self.features_per_split, self.oversampling, self.select_features)
-        search = ForestTuner(bench, max(trees // 10 * is_tuned, _FEWEST_TRIAL_TREES))
-        columns, parameters = self._tune(search, np.arange(matrix.shape[1]), tuning)
+        small = max(trees // 10 * is_tuned, _FEWEST_TRIAL_TREES)
+        columns, parameters = self._tune(tuner, np.arange(matrix.shape[1]), small, tuning)
 
         forest = grow_forest(
             matrix.T[columns].T,
@@ -90,7 +95,7 @@ class EventForest(Learner, TakesEvents):
         if not task.is_regression:
             # Deep trees overstate the rare class by far less than the factor, so it is measured.
             calibration = fit_stack(
-                search.trial(columns, parameters).predictions[None], bench.targets, task
+                tuner.trial(columns, parameters).predictions[None], tuner.targets, task
             )
         names = binned.encoders.names
         return Fit(
@@ -99,17 +104,17 @@ class EventForest(Learner, TakesEvents):
             ),
             named([names[at] for at in columns], forest.importances),
             {
-                "chosen": _settings(columns, parameters) | {"trees": trees},
-                "tuning": search.table,
+                "chosen": forest_settings(columns, parameters) | {"trees": trees},
+                "tuning": tuner.table,
                 "skipped": found.dropped,
             },
         )
 
     def _tune(
-        self, search: ForestTuner, columns: Integers, progress: Progress
+        self, tuner: ForestTuner, columns: Integers, trees: int, progress: Progress
     ) -> tuple[Integers, ForestParameters]:
         """One setting at a time, from the middle of each range."""
-        rows, root = search.bench.rows, round(np.sqrt(len(columns)))
+        rows, root = tuner.rows, round(np.sqrt(len(columns)))
         is_even = rows.task.is_regression or rows.task.baseline(rows.targets).min() > _RARE_SHARE
         factors = (
             [self.oversampling]
@@ -123,70 +128,24 @@ class EventForest(Learner, TakesEvents):
             if self.features_per_split
             else [max(root // 2, 1), root, 2 * root]
         )
-        parameters = ForestParameters(search.trees, widths[len(widths) // 2])
-        parameters = search.best(
-            columns, [replace(parameters, oversampling=each) for each in factors]
-        )
+        width = widths[len(widths) // 2]
+        tried = [ForestParameters(trees, width, each) for each in factors]
+        parameters = tried[tuner.best(columns, tried)]
         progress(0.4)
-        parameters = search.best(
-            columns, [replace(parameters, features_per_split=each) for each in widths]
-        )
+        tried = [replace(parameters, features_per_split=each) for each in widths]
+        parameters = tried[tuner.best(columns, tried)]
         progress(0.8)
         if self.select_features is False:
             return columns, parameters
-        return search.selection(columns, parameters, always=bool(self.select_features)), parameters
+        return _selection(tuner, columns, parameters, always=bool(self.select_features)), parameters
 
 
-def _settings(columns: Integers, parameters: ForestParameters) -> dict[str, object]:
-    return {
-        "features": len(columns),
-        "features_per_split": min(parameters.features_per_split, len(columns)),
-        "oversampling": parameters.oversampling,
-    }
-
-
-class ForestTuner:
-    """The trials so far. None is made twice."""
-
-    def __init__(self, bench: Bench, trees: int) -> None:
-        self.bench, self.trees = bench, trees
-        self.table: list[dict[str, object]] = []
-        self._trials: dict[tuple[int, ForestParameters], Trial] = {}
-
-    def trial(
-        self,
-        columns: Integers,
-        parameters: ForestParameters,
-        *,
-        of_each_part: list[Integers] | None = None,
-    ) -> Trial:
-        if (key := (len(columns), parameters)) not in self._trials:
-            self._trials[key] = self.bench.trial(of_each_part or columns, parameters)
-            self.table.append(_settings(columns, parameters) | {"score": self._trials[key].score})
-        return self._trials[key]
-
-    def _merit(self, trial: Trial) -> float:
-        """Judge after calibration, or oversampling would be blamed for a bias that goes later."""
-        task, targets, predictions = (
-            self.bench.rows.task,
-            self.bench.targets,
-            trial.predictions[None],
-        )
-        return -task.squared_error(
-            targets, fit_stack(predictions, targets, task).combine(predictions)
-        )
-
-    def best(self, columns: Integers, candidates: list[ForestParameters]) -> ForestParameters:
-        if len(candidates) == 1:
-            return candidates[0]
-        return max(candidates, key=lambda parameters: self._merit(self.trial(columns, parameters)))
-
-    def selection(
-        self, columns: Integers, parameters: ForestParameters, *, always: bool
-    ) -> Integers:
-        """Each inner fold selects by its own importances, or the trial would flatter selection."""
-        whole, count = self.trial(columns, parameters), max(round(_KEPT_SHARE * len(columns)), 1)
-        kept = most_important(columns, whole.importances.mean(axis=0), count)
-        own = [most_important(columns, each, count) for each in whole.importances]
-        helps = self._merit(self.trial(kept, parameters, of_each_part=own)) > self._merit(whole)
-        return kept if always or helps else columns
+def _selection(
+    tuner: ForestTuner, columns: Integers, parameters: ForestParameters, *, always: bool
+) -> Integers:
+    """Each inner fold selects by its own importances, or the trial would flatter selection."""
+    whole, count = tuner.trial(columns, parameters), max(round(_KEPT_SHARE * len(columns)), 1)
+    kept = most_important(columns, whole.importances.mean(axis=0), count)
+    own = [most_important(columns, each, count) for each in whole.importances]
+    helps = tuner.error(tuner.trial(kept, parameters, of_each_part=own)) < tuner.error(whole)
+    return kept if always or helps else columns

@@ -42,6 +42,10 @@ class DataSummary:
     timed_by_dates: bool
     has_events: bool
 
+    @property
+    def is_mostly_text(self) -> bool:
+        return self.numbers + self.categories < 2 * self.texts
+
 
 class Recipe(Common):
     """A way to train a model. A subclass's fields are its options in the API, the CLI and forms.

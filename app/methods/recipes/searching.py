@@ -40,6 +40,7 @@ MOST_TRIALS = 500
 _TRIALS_A_ROUND = 6
 _REFIT_SHARE = 0.25
 """What a fit to all the rows takes of a trial's time, with the cores shared as they were then."""
+_FOR_A_REFIT = ("seed", "more_rounds_for_all")
 _CANDIDATES = TypeAdapter[Candidate](Additive | Boosting | ExtraTrees)
 
 
@@ -106,7 +107,6 @@ class Search:
         self._splits = [each for at in range(folds.repeats) for each in folds.splits(at)]
         self._driver = Driver[Trial](circumstances.results, circumstances.deadline)
         self._log: list[dict[str, object]] = []
-        self._seconds: dict[int, float] = {}
         self._started = time.monotonic()
         self.portfolio = Portfolio(
             self._table,
@@ -182,8 +182,11 @@ class Search:
         for key, outcome in outcomes.items():
             self._log.append(self._entry(named[key], outcome))
             if outcome.result:
-                trials.append(outcome.result)
-                self._seconds[id(outcome.result)] = outcome.seconds
+                trials.append(replace(outcome.result, number=self.trials, seconds=outcome.seconds))
+        for key, each in named.items():
+            if isinstance(each, Recipe) and key not in outcomes:
+                error = f"`{each.recipe}` needs a longer `time_limit`."
+                self._log.append(self._entry(each, Outcome(None, error, 0, "")))
         self.results = replace(self.results, trials=trials)
         return len(outcomes) == len(named)
 
@@ -217,12 +220,13 @@ class Search:
             else {"error": outcome.error}
         )
         spent = {"seconds": round(outcome.seconds, 2), "worker": outcome.worker}
-        return _written(trial.settings if trial else settings) | found | spent
+        settled = _shown(trial.settings if trial else settings)
+        return {"trial": self.trials + 1, "settings": settled} | found | spent
 
     def _seconds_to_finish(self) -> float:
         kept = self.results.thinned().trials
         predicting = self._given.test_rows * sum(each.seconds_a_row for each in kept)
-        refitting = sum(self._seconds[id(each)] for each in kept if not each.fitted)
+        refitting = sum(each.seconds for each in kept if not each.fitted)
         return predicting / min(pl.thread_pool_size(), 5) + _REFIT_SHARE * refitting
 
     def _finish(self, kept: Blender, progress: Progress) -> Fit:
@@ -232,15 +236,15 @@ class Search:
             return [trial.settings.fit_to_all(self._table, unreported)]
 
         members, shares = in_parallel(fitted, kept.trials, progress), kept.blend.shares
-        weights = dict(zip(map(id, kept.trials), shares.tolist(), strict=True))
+        weights = dict(zip((each.number for each in kept.trials), shares.tolist(), strict=True))
         shown = [
             {
                 "name": each.name,
                 "cv_score": score_outputs(each.out_of_fold, self.rows, self.results.known),
-                "weight": weights.get(id(each), 0),
+                "weight": weights.get(each.number, 0),
                 "chosen": each.fitted.details.get("chosen", {})
                 if isinstance(each.fitted, Fit)
-                else _written(each.settings),
+                else _shown(each.settings),
             }
             for each in self.results.trials
         ]
@@ -267,3 +271,10 @@ def _written(settings: Options) -> dict[str, Any]:
     if isinstance(settings, Recipe):
         return {"recipe": settings.recipe}
     return settings.model_dump(mode="json")
+
+
+def _shown(settings: Options) -> dict[str, Any]:
+    """Leave out what is switched off, and what only a refit needs."""
+    written = _written(settings)
+    written |= written.pop("trees") if isinstance(settings, Boosting) else {}
+    return {name: each for name, each in written.items() if each and name not in _FOR_A_REFIT}

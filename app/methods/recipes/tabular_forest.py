@@ -13,7 +13,13 @@ from app.methods.ensembling.stack import fit_stack
 from app.methods.estimators.forest import ForestParameters, grow_forest, usual_trees
 from app.methods.features.survey import Survey
 from app.methods.features.views import category_view, indicator_view
-from app.methods.recipes.forests import Bench, Binned, ForestVote, most_important
+from app.methods.recipes.forests import (
+    Binned,
+    ForestTuner,
+    ForestVote,
+    first_near_best,
+    most_important,
+)
 from app.methods.recipes.recipe import DataSummary, Learner, NothingToLearnError
 from app.methods.validation.cross import Fit
 from app.methods.validation.rows import Rows
@@ -28,14 +34,12 @@ _MOST_FEATURES_OF_A_VIEW = 400
 _FEWEST_FEATURES = 8
 _MOST_ROWS_FOR_AUTO = 50_000
 
-Tuning = list[dict[str, object]]
-
 
 @dataclass(frozen=True)
 class Choice:
     features: set[str]
     split_share: float
-    tuning: Tuning
+    tuning: list[dict[str, object]]
 
 
 class TabularForest(Learner):
@@ -63,8 +67,10 @@ class TabularForest(Learner):
         return None
 
     def suits(self, summary: DataSummary) -> bool:
-        mostly_text = summary.numbers + summary.categories < 2 * summary.texts
-        return not (mostly_text or summary.has_events) and summary.rows <= _MOST_ROWS_FOR_AUTO
+        return (
+            not (summary.is_mostly_text or summary.has_events)
+            and summary.rows <= _MOST_ROWS_FOR_AUTO
+        )
 
     def learn(self, rows: Rows, progress: Progress) -> Fit:
         found, trees = self.survey(rows), usual_trees(len(rows))
@@ -125,26 +131,20 @@ class TabularForest(Learner):
             binned, matrix = Binned.learn([part for view in views.values() for part in view], inner)
         except NothingToLearnError:
             return Choice(set(), _SPLIT_SHARES[0], [])
-        bench = Bench(
-            rows, [(split, matrix, binned.encode(rows.features[split.held_out]))], self.seed
-        )
-        names, tuning, best = binned.encoders.names, Tuning(), set[int]()
+        part = split, matrix, binned.encode(rows.features[split.held_out])
+        tuner = ForestTuner(rows, [part], self.seed, calibrated=False)
+        names, best = binned.encoders.names, set[int]()
         *eliminating, _ = steps(progress, [2, 1, 1])
         for (label, view), step in zip(views.items(), eliminating, strict=True):
             own = {name for part in view for name in part.names}
             columns = np.flatnonzero([name in own for name in names])
             if len(columns) and (found.categories or not best):
-                best |= set(_eliminate(bench, columns, trees, label, tuning, step).tolist())
+                best |= set(_eliminate(tuner, columns, trees, label, step).tolist())
 
         columns = np.array(sorted(best))
-        merits = []
-        for share in _SPLIT_SHARES:
-            parameters = _parameters(trees, share, columns)
-            trial = bench.trial(columns, parameters)
-            merits.append(trial.merit)
-            tuning.append(_entry("combined", columns, parameters, trial.score))
-        share = _SPLIT_SHARES[_first_near_best(np.array(merits))]
-        return Choice({names[at] for at in columns}, share, tuning)
+        tried = [_parameters(trees, share, columns) for share in _SPLIT_SHARES]
+        share = _SPLIT_SHARES[tuner.best(columns, tried, _CLEAR_GAIN, view="combined")]
+        return Choice({names[at] for at in columns}, share, tuner.table)
 
     def _periods(self, rows: Rows) -> list[Integers]:
         """The rows of each forest. A start that leaves too little to learn from gets none."""
@@ -167,37 +167,20 @@ def _parameters(trees: int, share: float, columns: Integers) -> ForestParameters
     )
 
 
-def _first_near_best(merits: Floats) -> int:
-    return int(np.argmax(merits >= merits.max() * (1 + _CLEAR_GAIN)))
-
-
-def _entry(
-    view: str, columns: Integers, parameters: ForestParameters, score: float | None
-) -> dict[str, object]:
-    return {
-        "view": view,
-        "features": len(columns),
-        "features_per_split": parameters.features_per_split,
-        "score": score,
-    }
-
-
 def _eliminate(
-    bench: Bench, columns: Integers, trees: int, view: str, tuning: Tuning, progress: Progress
+    tuner: ForestTuner, columns: Integers, trees: int, view: str, progress: Progress
 ) -> Integers:
     """Keep the more important half again and again. Return the largest of the best sets."""
-    sets, merits, first = [], [], len(columns)
+    sets, errors, first = [], [], len(columns)
     while True:
         parameters = _parameters(trees, max(_SPLIT_SHARES[0], 2 / np.sqrt(len(columns))), columns)
-        trial = bench.trial(columns, parameters)
-        tuning.append(_entry(view, columns, parameters, trial.score))
+        trial = tuner.trial(columns, parameters, view=view)
         progress(1 - len(columns) / (2 * first))
         if len(columns) <= _MOST_FEATURES_OF_A_VIEW:
             sets.append(columns)
-            merits.append(trial.merit)
+            errors.append(tuner.error(trial))
         if len(columns) < 2 * _FEWEST_FEATURES:
             # One small forest's verdict is noisy, so its neighbours have a say.
-            return sets[
-                _first_near_best(np.convolve(np.pad(merits, 1, "edge"), [1, 2, 1], "valid"))
-            ]
+            smoothed = np.convolve(np.pad(errors, 1, "edge"), [1, 2, 1], "valid")
+            return sets[first_near_best(smoothed, _CLEAR_GAIN)]
         columns = most_important(columns, trial.importances[0], len(columns) // 2)

@@ -54,6 +54,8 @@ class Candidate(Options):
         rows = replace(table.rows, targets=transform.of_targets(table.rows.targets))
         settled, models = self._fit(replace(table, rows=rows), splits, progress)
         ceiling = rows.targets.max() + _HEADROOM
+        if rows.times is not None and np.ptp(rows.times):  # Growth may go on at the same pace.
+            ceiling += np.ptp(rows.targets) * rows.horizon / np.ptp(rows.times)
         return settled, [OfLogarithms(each, transform, ceiling) for each in models]
 
     def fit_to_all(self, table: EncodedRows, progress: Progress) -> Model:
@@ -67,7 +69,10 @@ class Candidate(Options):
     ) -> tuple[Self, list[Model]]: ...
 
     def _training(self, table: EncodedRows, split: Split) -> EncodedRows:
-        table = table.take(split.train)
+        counted = table.rows.weights_of(split.train)
+        table = table.take(
+            split.train if counted is None or not counted.any() else split.train[counted > 0]
+        )
         if self.half_life is None or (times := table.rows.times) is None or not np.ptp(times):
             return table
         weights = 0.5 ** ((times.max() - times) / (self.half_life * np.ptp(times)))
@@ -83,7 +88,10 @@ class Candidate(Options):
 
 
 def _usual(table: EncodedRows) -> Constant:
-    return Constant(table.rows.task.baseline(table.rows.targets))
+    rows = table.rows
+    if rows.task.is_regression:
+        return Constant(np.average(rows.targets, weights=rows.relative_weights, keepdims=True))
+    return Constant(rows.task.baseline(rows.targets))
 
 
 def _can_learn(table: EncodedRows, matrix: Singles) -> bool:

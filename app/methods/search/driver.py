@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
+from itertools import count
 from typing import Any, Protocol
 
 import polars as pl
@@ -17,7 +19,7 @@ from app.methods.effort import OutOfTimeError
 
 logger = logging.getLogger(__name__)
 
-_WAIT_SECONDS = 0.1
+_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.03, 2
 _USUAL_FOLDS = 5
 
 
@@ -33,10 +35,10 @@ class Results(Protocol):
     @property
     def worker(self) -> str: ...
 
-    def claim(self, key: str) -> Any:
+    def claim(self, key: str) -> Outcome[Any] | Claim:
         """Give the result that was kept under this key, or else a `Claim`."""
 
-    def keep(self, key: str, result: object) -> None: ...
+    def keep(self, key: str, result: Outcome[Any]) -> None: ...
 
 
 class Unshared:
@@ -72,47 +74,46 @@ class Driver[Result]:
         self, trials: Mapping[str, Callable[[Progress], Result]], progress: Progress
     ) -> dict[str, Outcome[Result]]:
         """Give the outcomes in the order of the trials, but for those that had no time."""
-        shares, outcomes = dict.fromkeys(trials, 0.0), dict[str, Outcome[Result] | Claim | None]()
+        shares, outcomes = dict.fromkeys(trials, 0.0), dict[str, Outcome[Result]]()
 
-        def attempt(key: str) -> Outcome[Result] | Claim | None:
-            def advance(share: float) -> None:
-                shares[key] = share
-                progress(sum(shares.values()) / len(shares))
-                if time.monotonic() > self.deadline and self._has_result:
-                    raise OutOfTimeError
+        def advance(key: str, share: float) -> None:
+            shares[key] = share
+            progress(sum(shares.values()) / len(shares))
+            if share < 1 and self.is_out_of_time:
+                raise OutOfTimeError
 
-            found = self.results.claim(key)
-            if found is Claim.GRANTED:
-                found = None if self.is_out_of_time else self._outcome(trials[key], advance)
-                if found:
-                    self.results.keep(key, found)
-            if isinstance(found, Outcome):
-                shares[key] = 1
-                self._has_result |= found.error is None
-            return found  # type: ignore[no-any-return]
+        def attempt(key: str) -> None:
+            if outcome := self._outcome(key, partial(trials[key], partial(advance, key))):
+                outcomes[key], shares[key] = outcome, 1
+                self._has_result |= outcome.error is None
 
         # Each trial spreads its folds over the cores. Another fills the gaps that this leaves.
         with ThreadPoolExecutor(2 + pl.thread_pool_size() // _USUAL_FOLDS) as pool:
-            waiting = list(trials)
-            while waiting:
-                outcomes |= zip(waiting, pool.map(attempt, waiting), strict=True)
-                waiting = [key for key in waiting if outcomes[key] is Claim.TAKEN]
-                if self.is_out_of_time:
+            for turn in count(1):
+                list(pool.map(attempt, [key for key in trials if key not in outcomes]))
+                if len(outcomes) == len(trials) or self.is_out_of_time:
                     break
-                time.sleep(_WAIT_SECONDS * bool(waiting))
-        return {key: each for key, each in outcomes.items() if isinstance(each, Outcome)}
+                time.sleep(min(turn * _WAIT_SECONDS, _LONGEST_WAIT_SECONDS))
+        return {key: outcomes[key] for key in trials if key in outcomes}
 
-    def _outcome(
-        self, trial: Callable[[Progress], Result], progress: Progress
-    ) -> Outcome[Result] | None:
+    def _outcome(self, key: str, trial: Callable[[], Result]) -> Outcome[Result] | None:
+        """None if another process is at work on it, or if the time is up."""
+        if isinstance(found := self.results.claim(key), Outcome):
+            return found
+        if found is Claim.TAKEN or self.is_out_of_time:
+            return None
         start, result, error = time.monotonic(), None, None
         try:
-            result = trial(progress)
+            result = trial()
         except OutOfTimeError:
             return None
+        except MemoryError, OSError:  # They are the machine's faults, and may pass.
+            raise
         except LeadlineError as refusal:
             error = str(refusal)
         except Exception as failure:
             logger.exception("A trial failed")
             error = f"It hit an internal error ({type(failure).__name__})."
-        return Outcome(result, error, time.monotonic() - start, self.results.worker)
+        outcome = Outcome(result, error, time.monotonic() - start, self.results.worker)
+        self.results.keep(key, outcome)
+        return outcome

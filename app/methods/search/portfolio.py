@@ -79,16 +79,15 @@ class Portfolio:
         return Additive(seed=self.seed, **usual | settings)
 
     def first(self) -> list[Candidate]:
-        found = [
+        found: list[Candidate] = [
             self.boosting(4, categories="means", rows_a_leaf=5),
             self.boosting(6),
-            self.additive(),
-            ExtraTrees(seed=self.seed),
         ]
+        if self._in_time and self.may_trend:
+            found.append(self.boosting(6, start="line"))
         if self._in_time:
-            found.insert(2, self.boosting(6, timeless=True))
-            found[2:2] = [self.boosting(6, start="line")] * self.may_trend
-        return found
+            found.append(self.boosting(6, timeless=True))
+        return [*found, self.additive(), ExtraTrees(seed=self.seed)]
 
     def second(self, results: Blender) -> list[Candidate]:
         found: list[Candidate] = []

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.methods.features.survey import words_of
 from app.methods.validation.rows import Rows
 
 _A_YEAR = {"month": 12, "week": 52, "day": 365}
@@ -15,7 +16,8 @@ def may_trend(rows: Rows, time_column: str | None) -> bool:
     if rows.times is None or time_column is None:
         return True
     span, kind = np.ptp(rows.times), rows.features.schema.get(time_column)
-    year: float = next((each for unit, each in _A_YEAR.items() if unit in time_column.lower()), 0)
+    units = (word.removesuffix("s") for word in words_of(time_column))
+    year: float = next((_A_YEAR[unit] for unit in units if unit in _A_YEAR), 0)
     if kind is not None and kind.is_temporal():
         year = _MICROSECONDS_A_YEAR
     return bool(span >= year or rows.horizon <= _NEAR * span)

@@ -33,6 +33,8 @@ class Trial:
     """Each fold's outputs for its `rows_ahead`, if the folds are in time order."""
     seconds_a_row: float = 0
     """What a prediction takes."""
+    number: int = 0
+    seconds: float = 0
 
 
 def rows_ahead(rows: Rows, split: Split) -> Integers:

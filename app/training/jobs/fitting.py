@@ -47,13 +47,11 @@ class Trainer:
     work: Work[Recipe, Any]
     events: FeatureTable | None
     progress: Progress
-    started: float
 
     @classmethod
     def of(cls, work: Work[Recipe, Any], progress: Progress) -> Self:
         (loading, training), log = steps(progress, _JOB_COSTS), work.options.event_log
-        started = time.monotonic()
-        return cls(work, feature_table(work, log, loading) if log else None, training, started)
+        return cls(work, feature_table(work, log, loading) if log else None, training)
 
     def features(self, table: StoredTable, head: int | None = None) -> tuple[pl.DataFrame, int]:
         """Read a table's features, and count the rows that have no events, where those are used."""
@@ -74,7 +72,8 @@ class Trainer:
         targets = labelled_rows(catalog, recipe, features)
         folds = checked_folds(catalog, targets, recipe, recipe.repeats or 1)
         chosen = inputs.chosen if isinstance(inputs, PredictionInputs) else []
-        end = self.started + (math.inf if chosen else recipe.time_limit or math.inf)
+        limit = math.inf if chosen else recipe.time_limit or math.inf
+        end = time.monotonic() + limit - (time.time() - self.work.started_at.timestamp())
         for at, rows in enumerate(targets):
             circumstances = Circumstances(
                 self.work.results,

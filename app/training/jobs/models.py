@@ -1,6 +1,7 @@
 """The jobs that train a model, and that predict new rows with it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +12,13 @@ from app.jobs.handler import Handler, Work
 from app.ledger.new_files import NewFile, keep_files
 from app.methods.arrays import Progress
 from app.methods.recipes.recipe import Recipe
+from app.methods.recipes.searching import Searching
 from app.methods.validation.cross import mean_importances
 from app.storage import StagedFile, stage
 from app.tables.predictions import Predictions
 from app.tables.stored import StoredTable
 from app.training import outputs
-from app.training.cache_keys import library_key
+from app.training.cache_keys import library_key, model_key
 from app.training.jobs.event_features import FeatureTable, keep_features
 from app.training.jobs.fitting import TrainedTarget, Trainer
 from app.training.schemas.models import (
@@ -79,12 +81,20 @@ def train(work: Work[Recipe, ModelInputs], progress: Progress) -> Trained:
         "fold_scores": folds[~np.isnan(folds)].tolist(),
         "validated_rows": file.draft.cv_rows,
         "skipped": report.get("skipped", {}) | columns.skipped,
-        "warnings": columns.warnings + _eventless_warning(eventless, "test"),
+        "warnings": columns.warnings
+        + _eventless_warning(eventless, "test")
+        + _lost_trials(targets),
     }
-    cache = Cache(trainer.save(pipelines), library_key())
+    cache = Cache(trainer.save(pipelines), model_key())
     return Trained(
         file, ModelReport.model_validate(report), columns.model_dump(), cache, trainer.events
     )
+
+
+def _lost_trials(targets: list[TrainedTarget]) -> list[str]:
+    tables: list[Any] = [each.pipeline.fit.details.get("tuning", []) for each in targets]
+    errors = (trial["error"] for table in tables for trial in table if "error" in trial)
+    return [f"A trial was left out. {error}" for error in dict.fromkeys(errors)]
 
 
 def help_to_train(work: Work[Recipe, ModelInputs], progress: Progress) -> None:
@@ -140,27 +150,33 @@ class Predicted:
     model: int
     file: StagedFile
     rows: int
-    eventless: int
+    warnings: list[str]
     refitted: Cache | None
     events: FeatureTable | None
 
 
 def predict(work: Work[Recipe, PredictionInputs], progress: Progress) -> Predicted:
     catalog, inputs, trainer, refitted = work.catalog, work.inputs, Trainer.of(work, progress), None
-    if (pipelines := trainer.load(inputs.cache.get(library_key()))) is None:
+    usable = (digest for key, digest in inputs.cache.items() if key.startswith(library_key()))
+    if (pipelines := trainer.load(next(usable, None))) is None:
         pipelines = [each.pipeline for each in trainer.train()]
-        refitted = Cache(trainer.save(pipelines), library_key())
+        refitted = Cache(trainer.save(pipelines), model_key())
     table = StoredTable(catalog.folder.file(inputs.rows.digest), inputs.rows.info)
     predictions, eventless = trainer.predict(pipelines, table)
     (path := work.scratch_file()).write_bytes(catalog.template_for(table).render(predictions))
-    return Predicted(
-        inputs.model, stage(path), table.info.rows, eventless, refitted, trainer.events
-    )
+    warnings = _eventless_warning(eventless, "new")
+    if refitted and isinstance(work.options, Searching) and not inputs.chosen:
+        warnings.append(
+            "This model is from before its recipe was a search. It has been trained anew, so its"
+            " predictions differ from its submission's."
+        )
+    return Predicted(inputs.model, stage(path), table.info.rows, warnings, refitted, trainer.events)
 
 
 def publish_predictions(scope: Scope, _job: Job, predicted: Predicted) -> PredictionsResult:
+    model = scope.session.get_one(Model, predicted.model)
+    model.cache_key = model_key()  # Today's code has borne the model out, or fitted it again.
     if predicted.refitted:
-        model = scope.session.get_one(Model, predicted.model)
         for name, value in predicted.refitted.keep(scope).items():
             setattr(model, name, value)
     if predicted.events:
@@ -169,7 +185,7 @@ def publish_predictions(scope: Scope, _job: Job, predicted: Predicted) -> Predic
         file=outputs.path_of(scope, outputs.add(scope, "predictions", predicted.file)),
         rows=predicted.rows,
         refitted=predicted.refitted is not None,
-        warnings=_eventless_warning(predicted.eventless, "new"),
+        warnings=predicted.warnings,
     )
 
 

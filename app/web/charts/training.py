@@ -53,10 +53,10 @@ def subset_sizes(model: ModelRead) -> Chart | None:
 
 def tuning(model: ModelRead) -> Chart | None:
     """Against the setting that took the most values, with a line for each choice of the others."""
-    outcome = next((name for name in _OUTCOMES if model.tuning and name in model.tuning[0]), None)
-    if len(model.tuning) < 2 or outcome is None:
+    rows = [row for row in model.tuning if "error" not in row]
+    outcome = next((name for name in _OUTCOMES if rows and name in rows[0]), None)
+    if len(rows) < 2 or outcome is None:
         return None
-    rows = model.tuning
     distinct = {name: {value(row.get(name)) for row in rows} for name in rows[0]}
     varied = [name for name in distinct if name not in _OUTCOMES and len(distinct[name]) > 1]
     numeric = [name for name in varied if all(isinstance(row[name], int | float) for row in rows)]

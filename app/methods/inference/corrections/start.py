@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from app.methods.arrays import Floats, Integers, Mask, Singles
 from app.methods.inference.beliefs import LOGISTIC_DEVIATION
@@ -107,9 +108,7 @@ class Start:
                     second, alike, len(members), drift
                 )
             share = _leaders_share(merits, leader, is_later=is_later)
-            error = np.nan
-            if noises and len(targets.each) == 1 and (order := targets.reading_type.error_power):
-                error = scores[leader] ** (1 / order)
+            error = _root_mean_square(targets, scores[leader])
             prior.lean_towards(theirs, share, error, is_bounded=bool(noises) and not is_later)
             others = [at for at in others if at not in alike]
         prior.allow_for(others)
@@ -161,6 +160,15 @@ class _Weights:
             )
             deviations /= max(len(others) / 3, 1) ** 0.5
             self.directions["others"] = (np.eye(len(self.mean))[others] - self.mean).T * deviations
+
+
+def _root_mean_square(targets: Targets, measured: float) -> float:
+    """Find the size of the normal errors that would measure so much, or else NaN."""
+    if len(targets.each) > 1 or not targets.reading_type.error_power:
+        return np.nan
+    if (quantile := targets.metric.quantile) is None:
+        return float(np.sqrt(measured))
+    return float(measured * np.sqrt(2 * np.pi) * np.exp(ndtri(quantile) ** 2 / 2))
 
 
 def _leaders_share(merits: Floats, leader: int, *, is_later: bool) -> float:
