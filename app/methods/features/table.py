@@ -19,6 +19,7 @@ from app.methods.features.encoding import (
     family_totals,
 )
 from app.methods.features.survey import Survey
+from app.methods.outliers import Fences
 
 _FAMILY_VALUES = 12
 _SAMPLED_ROWS = 10_000
@@ -67,6 +68,8 @@ class TableEncoder:
     numbers: Encoders
     categories: list[Levels]
     found: Survey
+    fences: Singles
+    """Each number's lowest and highest value that is not far out."""
 
     @classmethod
     def learn(
@@ -96,7 +99,9 @@ class TableEncoder:
         encoded = Encoded(
             np.ascontiguousarray(matrix), [each.codes(features) for each in categories]
         )
-        return cls(derived, encoders, categories, found), encoded
+        sample = matrix[:: len(matrix) // _SAMPLED_ROWS + 1].T.astype(np.float64)
+        fences = np.array([(each.low, each.high) for each in map(Fences.learn, sample)], np.float32)
+        return cls(derived, encoders, categories, found, fences.reshape(-1, 2).T), encoded
 
     @property
     def is_cyclic(self) -> Mask:

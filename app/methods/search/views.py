@@ -25,13 +25,32 @@ _FOLLOWS_TIME = 0.9
 
 
 @dataclass(frozen=True)
+class _Filling:
+    """For a learner that takes no gaps. A far-out value, such as -9999, counts as one."""
+
+    fences: Singles
+    means: Singles
+    with_gaps: Integers
+    """The columns that get an indicator of their gaps."""
+
+    @classmethod
+    def learn(cls, numbers: Singles, fences: Singles) -> Self:
+        known = (numbers >= fences[0]) & (numbers <= fences[1])
+        sums = np.where(known, numbers, 0).sum(axis=0, dtype=np.float64)
+        means = (sums / np.maximum(known.sum(axis=0), 1)).astype(np.float32)
+        return cls(fences, means, np.flatnonzero(~known.all(axis=0)))
+
+    def apply(self, numbers: Singles) -> Singles:
+        known = (numbers >= self.fences[0]) & (numbers <= self.fences[1])
+        return np.hstack([np.where(known, numbers, self.means), ~known[:, self.with_gaps]])
+
+
+@dataclass(frozen=True)
 class View:
     """Its columns are the numbers, their gaps, the codes, the indicators and the target means."""
 
     numbers: Integers
-    fill: Singles | None
-    """What stands in each number's gaps, for a learner that takes none."""
-    with_gaps: Integers
+    filling: _Filling | None
     codes: dict[int, int]
     """By category: the number of its commonest values that are told apart."""
     indicators: dict[int, int]
@@ -57,12 +76,10 @@ class View:
         follows_time = _follows_time(encoded.numbers, table.rows)
         # A part of a date that has not come round yet would start again among later rows.
         numbers = np.flatnonzero(~(follows_time & (timeless | encoder.is_cyclic)))
-        fill, with_gaps = None, numbers[:0]
+        filling = None
         if filled:
-            gaps = np.isnan(encoded.numbers)
-            sums = np.where(gaps, 0, encoded.numbers).sum(axis=0, dtype=np.float64)
-            fill = (sums / np.maximum((~gaps).sum(axis=0), 1)).astype(np.float32)[numbers]
-            with_gaps = numbers[gaps.any(axis=0)[numbers]]
+            fences = np.where(follows_time, np.float32([[-np.inf], [np.inf]]), encoder.fences)
+            filling = _Filling.learn(encoded.numbers[:, numbers], fences[:, numbers])
 
         single = {at: each for at, each in enumerate(levels) if len(each.columns) == 1}
         few = 2 if categories == "means" else _FEW_VALUES
@@ -78,7 +95,7 @@ class View:
 
         codes, indicators = _told_apart(single, categories)
         in_time = np.flatnonzero(follows_time[numbers])
-        view = cls(numbers, fill, with_gaps, codes, indicators, means, in_time)
+        view = cls(numbers, filling, codes, indicators, means, in_time)
         return view, view._beside(encoded, blocks)
 
     def matrix(self, encoded: Encoded) -> Singles:
@@ -87,10 +104,10 @@ class View:
 
     def _beside(self, encoded: Encoded, means: list[Singles]) -> Singles:
         numbers, codes = encoded.numbers.take(self.numbers, axis=1), encoded.codes
-        if self.fill is not None:
-            numbers = np.where(np.isnan(numbers), self.fill, numbers)
+        if self.filling:
+            numbers = self.filling.apply(numbers)
         blocks = [
-            np.isnan(encoded.numbers[:, self.with_gaps]).T,
+            np.zeros((0, len(encoded))),
             *(np.minimum(codes[at], count) for at, count in self.codes.items()),
             *(codes[at] == np.arange(count)[:, None] for at, count in self.indicators.items()),
             *means,
@@ -99,7 +116,7 @@ class View:
 
     @property
     def code_columns(self) -> range:
-        start = len(self.numbers) + len(self.with_gaps)
+        start = len(self.numbers) + (len(self.filling.with_gaps) if self.filling else 0)
         return range(start, start + len(self.codes))
 
     def by_name(self, importances: Floats, encoder: TableEncoder) -> dict[str, float]:
@@ -112,7 +129,8 @@ class View:
     def _names(self, encoder: TableEncoder) -> Iterator[str]:
         names, levels = encoder.numbers.names, encoder.categories
         yield from (names[at] for at in self.numbers)
-        yield from (f"{names[at]} is missing" for at in self.with_gaps)
+        if self.filling:
+            yield from (f"{names[at]} is missing" for at in self.numbers[self.filling.with_gaps])
         yield from (levels[at].name for at in self.codes)
         for at, count in self.indicators.items():
             yield from levels[at].head(count).labels[:count]
