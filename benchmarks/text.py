@@ -54,7 +54,7 @@ def tuned_logistic(train, test, columns, target):
     words = TfidfVectorizer(sublinear_tf=True)
     matrices = words.fit_transform(texts[0]), words.transform(texts[1])
     models = (
-        LogisticRegression(C=cost, max_iter=1000).fit(matrices[0], train[target])
+        LogisticRegression(alpha=1 / cost, max_iter=1000).fit(matrices[0], train[target])
         for cost in (1, 3, 10, 30, 100, 300, 1000)
     )
     return min(

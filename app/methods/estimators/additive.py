@@ -173,9 +173,9 @@ def _logistic(design: Singles, rows: Rows, ridge_penalty: float) -> tuple[Floats
     usual = rows.task.baseline(rows.targets)
     # A label's variance turns the ridge's penalty into that of a logistic fit.
     penalty = ridge_penalty * float(usual @ (1 - usual)) / rows.task.classes / 2
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(alpha=penalty, max_iter=60, tol=3e-4)
-        model.fit(design, rows.targets, rows.relative_weights)
+    warnings.filterwarnings("ignore", category=ConvergenceWarning)
+    model = LogisticRegression(alpha=penalty, max_iter=60, tol=3e-4)
+    model.fit(design, rows.targets, rows.relative_weights)
     # Of two classes, the first has no coefficients. A class with no rows keeps its small share.
     slopes, intercept = np.zeros((design.shape[1], len(usual))), np.log(usual)
     seen = model.classes_.astype(np.intp)

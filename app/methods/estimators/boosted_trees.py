@@ -96,25 +96,27 @@ class Growing:
         self._task, self._quantile, self._watched = task, quantile, watched
         self._scale, self._weights = 1.0, rows.relative_weights
         options: dict[str, Any] = {"nthread": 1, "enable_categorical": True}
-        options["feature_types"] = [
-            "c" if at in code_columns else "q" for at in range(train.matrix.shape[1])
-        ]
+        if code_columns:  # XGBoost reads the types again in every round, so others go without.
+            columns = range(train.matrix.shape[1])
+            options["feature_types"] = ["c" if at in code_columns else "q" for at in columns]
         if task.is_regression:  # The start is taken out here, while the digits are still double.
             left = rows.targets - train.start[:, 0]
             self._scale = float(left.std()) or 1.0
             self._labels = (left / self._scale).astype(np.float32)
         else:
             self._labels = rows.targets.astype(np.float32)
+        cuts = _cuts(train.matrix, code_columns, parameters.bins)
         self._train = xgboost.QuantileDMatrix(
             train.matrix,
             self._labels,
             weight=self._weights,
             base_margin=None if task.is_regression else _margins(train.start, task, 1),
-            max_bin=parameters.bins,
+            ref=xgboost.QuantileDMatrix(cuts, max_bin=len(cuts), **options),
+            max_bin=len(cuts),
             **options,
         )
         self._held_out = [xgboost.DMatrix(watched.matrix, **options)] if watched else []
-        settings = _settings(parameters, rows) | {"seed": seed % 2**31}
+        settings = _settings(parameters, rows) | {"seed": seed % 2**31, "max_bin": len(cuts)}
         self._booster = xgboost.Booster(settings, [self._train, *self._held_out])
         self._rounds = 0
 
@@ -151,6 +153,26 @@ class Growing:
 
     def trees(self, rounds: int) -> BoostedTrees:
         return BoostedTrees(self._booster[:rounds], self._task, self._scale)
+
+
+def _cuts(matrix: Singles, code_columns: range, bins: int) -> Singles:
+    """Give each column's least value, and then where it may be split: midway between two values.
+
+    XGBoost's own sketch takes longer, and cuts at a value itself, which suits new rows less.
+    """
+    codes = int(matrix[:, code_columns].max(initial=0)) + 1
+    cuts = np.full((max(bins, codes), matrix.shape[1]), np.nan, np.float32)
+    for at, column in enumerate(np.sort(matrix.T)):
+        known = column[: np.searchsorted(column, np.nan)]
+        values = np.r_[known[:1], known[1:][known[1:] > known[:-1]]]
+        above = np.arange(1, len(values))
+        if len(values) > bins:
+            quantiles = known[np.arange(1, bins) * len(known) // bins]
+            above = np.unique(np.searchsorted(values, quantiles).clip(1))
+        own = np.r_[values[:1], values[above - 1] / 2 + values[above] / 2]
+        own = np.arange(values[-1] + 1) if at in code_columns else own
+        cuts[: len(own), at] = own
+    return cuts
 
 
 def boost_in_step(
@@ -203,7 +225,6 @@ def _settings(parameters: BoostingParameters, rows: Rows) -> dict[str, object]:
         "lambda": curvature * parameters.penalty,
         "colsample_bynode": parameters.feature_share,
         "subsample": parameters.row_share,
-        "max_bin": parameters.bins,
         "max_cat_threshold": 16,
         "nthread": 1,  # Sums would otherwise depend on the number of threads.
         "seed_per_iteration": True,

@@ -21,7 +21,8 @@ from app.methods.features.encoding import (
 from app.methods.features.survey import Survey
 from app.methods.outliers import Fences
 
-_FAMILY_VALUES = 12
+_FAMILY_VALUES = 8
+_MOSTLY_EMPTY = 0.75
 _SAMPLED_ROWS = 10_000
 
 
@@ -81,9 +82,15 @@ class TableEncoder:
         features = derived.added_to(features)
         found = survey(features.select(added + own))
         found.dropped = {name: why for name, why in found.dropped.items() if name not in added}
+        pooled = _only_pooled(features, found)
         # The table's own columns go first, since a column that repeats an earlier one is dropped.
-        numbers = sorted(found.numbers + found.dates, key=set(added).__contains__)
-        singles = [Levels.learn(features, name, [name], fewest=1) for name in found.categories]
+        numbers = [name for name in found.numbers + found.dates if name not in pooled]
+        numbers.sort(key=set(added).__contains__)
+        singles = [
+            Levels.learn(features, name, [name], fewest=1)
+            for name in found.categories
+            if name not in pooled
+        ]
         families = [
             Levels.learn(features, name, members, fewest=1)
             for name, members in found.category_families.items()
@@ -114,3 +121,15 @@ class TableEncoder:
             np.ascontiguousarray(self.numbers.encode(features)),
             [each.codes(features) for each in self.categories],
         )
+
+
+def _only_pooled(features: pl.DataFrame, found: Survey) -> set[str]:
+    """Find the later members of families that few rows reach, such as a tenth applicant's age."""
+    return {
+        name
+        for first, *others in found.families.values()
+        for name in others
+        if features[name].null_count()
+        > _MOSTLY_EMPTY * features.height
+        > features[first].null_count()
+    }

@@ -142,7 +142,7 @@ class ExtraTrees(_FoldByFold):
 
     def fit_to_all(self, table: EncodedRows, progress: Progress) -> Model:
         return Candidate.fit_to_all(
-            self.model_copy(update={"trees": 3 * self.trees}), table, progress
+            self.model_copy(update={"trees": max(self.trees, 50)}), table, progress
         )
 
     def learn(self, table: EncodedRows, seed: int) -> Model:

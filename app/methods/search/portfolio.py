@@ -26,6 +26,7 @@ _MOST_PAIRED, _PAIRED_CELLS = 7, 4_000_000
 _CLOSE, _NEAR = 1.05, 1.5
 _FAVOURED = 0.15
 _HALF_LIFE = 0.25
+_WIDE = 60
 _LANDMARKS = 250
 _SMALL_ROWS, _LARGE_ROWS = 3000, 100_000
 
@@ -68,6 +69,7 @@ class Portfolio:
         usual: dict[str, Any] = {
             "learning_rate": round(min(_USUAL_DISTANCE / self._rounds, 0.4), 3),
             "rounds": self._rounds,
+            "bins": 256 if self.table.width < _WIDE else 64,
             "row_share": 0.8 if len(self.table.rows) < _LARGE_ROWS else 1,
         }
         trees = BoostingParameters(depth=depth, **usual | settings)
@@ -83,7 +85,7 @@ class Portfolio:
             self.boosting(4, categories="means", rows_a_leaf=5),
             self.boosting(6),
         ]
-        if self._in_time and self.may_trend:
+        if self._in_time and self.may_trend and self.table.rows.task.is_regression:
             found.append(self.boosting(6, start="line"))
         if self._in_time:
             found.append(self.boosting(6, timeless=True))
@@ -100,12 +102,13 @@ class Portfolio:
         ]
         if boosted:
             found += self._more_boosting(min(boosted, key=lambda each: each[0])[1], results)
+        half_life = _HALF_LIFE if self._in_time else None
         if self._in_time:
-            found.append(self.boosting(6, half_life=_HALF_LIFE))
-            found.append(self.additive(landmarks=_LANDMARKS, half_life=_HALF_LIFE))
-        elif len(self.table.rows) < (_LARGE_ROWS if behind < _NEAR else _SMALL_ROWS):
-            found.append(self.additive(landmarks=_LANDMARKS))
-        if behind < _CLOSE or (self._in_time and self.may_trend):
+            found.append(self.boosting(6, half_life=half_life))
+        is_small = len(self.table.rows) < _SMALL_ROWS and not self._in_time
+        if is_small or (behind < _NEAR and len(self.table.rows) < _LARGE_ROWS):
+            found.append(self.additive(landmarks=_LANDMARKS, half_life=half_life))
+        if behind < (_NEAR if self._in_time and self.may_trend else _CLOSE):
             shape = {"categories": "means", "feature_share": 0.3, "bins": 64}
             logarithm = self.additive().logarithm
             found.append(
