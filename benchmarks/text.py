@@ -212,7 +212,9 @@ def main():
                 else many_questions(options.posts * 8 // 7, seed)
             )
             train, test = posts[: posts.height * 7 // 8], posts[posts.height * 7 // 8 :]
-            peer = tuned_logistic(train, test, ["Title", "BodyMarkdown"], "OpenStatus")
+            peer = np.nan  # The generated posts are for timing, and hold next to no signal.
+            if part == "questions":
+                peer = tuned_logistic(train, test, ["Title", "BodyMarkdown"], "OpenStatus")
             tables = {
                 "train": train,
                 "test": test.drop("OpenStatus", "PostClosedDate", strict=False),

@@ -15,6 +15,8 @@ from app.methods.task import Task
 Loss = Literal["logistic", "hinge"]
 
 _NEVER = -12.0
+_MANY_ROWS, _MOST_STEPS = 15_000, 30
+_LOGISTIC_TOLERANCE = 5e-5
 _MARGIN_ODDS = 3.0
 """Log odds to a unit of margin. It is a first guess, which the stacker corrects."""
 
@@ -54,7 +56,12 @@ def fit_sparse_linear(
     from sklearn.svm import LinearSVC, LinearSVR
 
     warnings.filterwarnings("ignore", category=ConvergenceWarning)
-    matrix, settings = matrix.astype(np.float64), {"C": cost, "tol": 1e-3, "dual": False}
+    is_logistic = loss == "logistic" and not task.is_regression
+    matrix = matrix.astype(np.float32 if is_logistic else np.float64)
+    is_large = len(targets) >= _MANY_ROWS
+    # Many rows leave the margins nearly settled after a few steps, and the last digits cost most.
+    settings = {"C": cost, "tol": 5e-2 if is_large else 1e-2, "dual": False}
+    solver = {"solver": "lbfgs", "max_iter": _MOST_STEPS} if is_large else {"solver": "newton-cg"}
 
     def one(wanted: Floats) -> Floats:
         model: Any
@@ -69,7 +76,7 @@ def fit_sparse_linear(
         model = (
             LinearSVC(**settings)
             if loss == "hinge"
-            else LogisticRegression(alpha=1 / cost, solver="newton-cg", tol=1e-4 / cost)
+            else LogisticRegression(alpha=1 / cost, tol=_LOGISTIC_TOLERANCE, **solver)
         )
         if not by_odds:
             model.fit(matrix, wanted)
@@ -77,7 +84,12 @@ def fit_sparse_linear(
         odds = _log_odds(matrix, wanted == 1)
         model.fit(
             csr_array(
-                (matrix.data * odds[matrix.indices], matrix.indices, matrix.indptr), matrix.shape
+                (
+                    matrix.data * odds.astype(matrix.dtype)[matrix.indices],
+                    matrix.indices,
+                    matrix.indptr,
+                ),
+                matrix.shape,
             ),
             wanted,
         )

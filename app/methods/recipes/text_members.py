@@ -14,6 +14,7 @@ from app.methods.estimators.wabbit import fit_wabbit
 from app.methods.features.text.documents import Binary, Blocks, Kind, TfIdf
 from app.methods.task import Task
 
+_MOST_NETWORK_ROWS = 30_000
 _YES_OR_NO: tuple[Kind, ...] = ("words", "indicators")
 
 
@@ -61,6 +62,9 @@ class Selected:
             return Fitted(view, fit_sparse_linear(matrix, targets, task, "logistic", cost=256))
         if self.estimator == "wabbit":
             return Fitted(view, fit_wabbit(matrix, targets, task, seed))
+        if self.estimator == "dbn" and len(targets) > _MOST_NETWORK_ROWS:
+            some = np.random.default_rng(seed).permutation(len(targets))[:_MOST_NETWORK_ROWS]
+            matrix, targets = csr_array(matrix[some]), targets[some]
         shape = _fitting_shape(len(targets)) if self.estimator == "dbn" else self.estimator
         return Fitted(
             view, fit_belief_network(matrix, targets, task.classes, shape, seed, unreported)
