@@ -45,7 +45,7 @@ def test_a_time_limit_is_spent_on_trials_by_both_workers(pair):
     job = ended(api, expect(api.post("models", {"time_limit": 15}), 202)["id"])
     start, end = (datetime.fromisoformat(job[each]) for each in ("started_at", "ended_at"))
     result = job["result"]
-    assert 13 < (end - start).total_seconds() < 24
+    assert 12 < (end - start).total_seconds() < 24
     assert len({each["worker"] for each in api.get(f"models/{result['model']}")["tuning"]}) == 2
     eventually(lambda: not job_processes(pair))
 

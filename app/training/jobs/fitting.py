@@ -32,6 +32,8 @@ from app.training.schemas.models import PredictionInputs
 # the last fit take of a target's.
 _JOB_COSTS, _TARGET_COSTS = (1, 9), (7, 2)
 _WITNESS_ROWS = 50
+_SEARCH_SHARE = 0.92
+"""Of a time limit. The rest is for the last trials to end, and for storing the model."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Trainer:
         folds = checked_folds(catalog, targets, recipe, recipe.repeats or 1)
         chosen = inputs.chosen if isinstance(inputs, PredictionInputs) else []
         limit = math.inf if chosen else recipe.time_limit or math.inf
-        end = time.monotonic() + limit - (time.time() - self.work.started_at.timestamp())
+        end = time.monotonic() + _SEARCH_SHARE * limit - (time.time() - self.work.started_at.timestamp())
         for at, rows in enumerate(targets):
             circumstances = Circumstances(
                 self.work.results,
