@@ -144,8 +144,8 @@ class Runner:
                 else:
                     return ending
                 finally:
-                    if record.in_hand:
-                        _reconnecting(record.release)
+                    if record.is_used:
+                        _reconnecting(record.close)
 
     def _ask_for_help(self, job: Job) -> None:
         with self._backend.db.read() as session:
@@ -178,12 +178,13 @@ class Runner:
                         next_call = time.monotonic() + _ALONE_SECONDS
                         self._ask_for_help(job)
                 with db.read() as session:
-                    if not (
+                    is_wanted = (
                         jobs.to_help(session, job.id)
                         if is_helping
                         else jobs.is_current(session, job)
-                    ):
-                        return None
+                    )
+                if not is_wanted:
+                    return None
         return Failed(
             f"The job passed its time limit of {self._backend.settings.job_time_limit_seconds:g}"
             " seconds. Ask for less, or raise LEADLINE_JOB_TIME_LIMIT_SECONDS."

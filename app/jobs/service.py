@@ -183,7 +183,5 @@ def fail_abandoned(session: Session, job_ids: Collection[int]) -> None:
 def _end(session: Session, which: ColumnElement[bool], state: JobState, **values: object) -> None:
     still = Job.state.in_(OPEN_STATES)
     session.execute(
-        update(Job)
-        .where(which, still)
-        .values(state=state, ended_at=now(), files=None, trials=None, **values)
+        update(Job).where(which, still).values(state=state, ended_at=now(), files=None, **values)
     )

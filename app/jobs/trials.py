@@ -11,7 +11,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.backend import Access
-from app.db.models import Heartbeat, Job, JobState
+from app.core.housekeeping import remove_unused
+from app.db.base import now
+from app.db.models import OPEN_STATES, Heartbeat, Job, JobState
 from app.methods.search.driver import Claim
 
 
@@ -26,7 +28,7 @@ class Keeping:
     path: Path
 
 
-@dataclass(frozen=True)
+@dataclass
 class TrialRecord:
     """It answers one child's questions, from its worker's process."""
 
@@ -34,8 +36,10 @@ class TrialRecord:
     job_id: int
     worker: str
     in_hand: set[str] = field(default_factory=set)
+    is_used: bool = False
 
     def answer(self, question: Claiming | Keeping) -> Path | Claim | None:
+        self.is_used = True
         if isinstance(question, Claiming):
             return self._claim(question.key)
         self._keep(question)
@@ -71,9 +75,17 @@ class TrialRecord:
                 job.files = [*(job.files or []), file.digest]
         self.in_hand.discard(kept.key)
 
-    def release(self) -> None:
-        """Let others run the trials that this worker had begun."""
+    def close(self) -> None:
+        """Let others run the trials that this worker had begun. If the job has ended, drop all."""
         with self.access.write() as scope:
-            if (job := scope.session.get(Job, self.job_id, with_for_update=True)) and job.trials:
+            if not (
+                (job := scope.session.get(Job, self.job_id, with_for_update=True)) and job.trials
+            ):
+                return
+            if job.state in OPEN_STATES:
                 mine = {"worker": self.worker}
                 job.trials = {key: each for key, each in job.trials.items() if each != mine}
+            else:
+                digests = (each["digest"] for each in job.trials.values() if "digest" in each)
+                remove_unused(scope, digests, now())
+                job.trials = None

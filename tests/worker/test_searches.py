@@ -58,7 +58,7 @@ def test_help_gives_way_to_a_waiting_job(pair):
     assert api.get(f"/v1/jobs/{search}")["state"] == "running"
     expect(api.post(f"/v1/jobs/{search}/cancel"), 200)
     eventually(lambda: not job_processes(pair))
-    assert not kept_trials(pair, search)
+    eventually(lambda: not kept_trials(pair, search))
 
 
 def test_a_killed_search_keeps_its_trials_and_gives_the_same_file(pair):
@@ -73,4 +73,5 @@ def test_a_killed_search_keeps_its_trials_and_gives_the_same_file(pair):
     assert before.items() <= after.items()
     resumed = ended(api, job)
     assert resumed["attempt"] == 2
+    eventually(lambda: not {path.name for path in pair.files()} & set(after.values()))
     assert api.frame(resumed["result"]["submission"]).equals(api.frame(whole["submission"]))

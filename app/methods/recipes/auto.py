@@ -1,8 +1,8 @@
 """A search over every kind of learner, with the write-ups' recipes where they earn their time."""
 
 import math
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -14,6 +14,7 @@ from app.methods.recipes.searching import MOST_TRIALS, Search, Searching, Trying
 from app.methods.recipes.tabular_forest import TabularForest
 from app.methods.recipes.text_ensemble import TextEnsemble
 from app.methods.search.blending import Blender
+from app.methods.search.candidates import Candidate
 from app.methods.validation.folds import Folds
 
 WRITE_UPS: dict[str, type[Recipe]] = {
@@ -47,14 +48,16 @@ class Auto(Searching):
     def most_trials(self, folds: Folds) -> int:
         return min(self.budget // (folds.count + 1), MOST_TRIALS) if self.budget else MOST_TRIALS
 
-    def write_up(self, name: str) -> Recipe:
-        return WRITE_UPS[name].like(self)
+    def member(self, settings: Mapping[str, Any]) -> Candidate | Recipe:
+        name = settings.get("recipe")
+        return WRITE_UPS[name].like(self) if name else super().member(settings)
 
     def plan(self, search: Search) -> Iterator[Trying]:
         summary = self.summary(search.rows.features.schema, search.rows, search.folds)
 
         def suited(*names: str) -> list[Recipe]:
-            return [each for each in map(self.write_up, names) if each.suits(summary)]
+            recipes = (WRITE_UPS[name].like(self) for name in names)
+            return [each for each in recipes if each.suits(summary)]
 
         special = suited("text_ensemble", "event_forest")
         first = [*suited("bayes_linear"), *(search.portfolio.first() if search.has_columns else ())]

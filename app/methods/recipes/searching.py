@@ -10,27 +10,25 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-import numpy as np
 import polars as pl
-from pydantic import TypeAdapter
 
 from app.errors import InvalidInputError
-from app.methods.arrays import Floats, Progress
+from app.methods.arrays import Progress
 from app.methods.effort import in_parallel, steps, unreported
-from app.methods.features.table import TableEncoder
 from app.methods.options import Options
 from app.methods.recipes.options import TakesEvents
 from app.methods.recipes.recipe import NothingToLearnError, Recipe
-from app.methods.search.blending import Blend, Blender
-from app.methods.search.candidates import Additive, Boosting, Candidate, ExtraTrees
+from app.methods.recipes.search_report import member_rows, read_candidate, tuning_row, written
+from app.methods.search.blending import Blender
+from app.methods.search.candidates import Candidate
 from app.methods.search.driver import Driver, Outcome, Results, Unshared
 from app.methods.search.models import Model
 from app.methods.search.portfolio import Portfolio
+from app.methods.search.predictor import BlendedPredictor
 from app.methods.search.seasons import may_trend
 from app.methods.search.table import EncodedRows
 from app.methods.search.trials import Trial, run_trial
 from app.methods.validation.cross import Fit, Validated, mean_importances
-from app.methods.validation.deciding import score_outputs
 from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
 
@@ -38,10 +36,10 @@ Trying = Sequence[Candidate | Recipe]
 
 MOST_TRIALS = 500
 _TRIALS_A_ROUND = 6
+_HOPELESS = 20
+"""After so many trials that all failed, no more are run."""
 _REFIT_SHARE = 0.25
 """What a fit to all the rows takes of a trial's time, with the cores shared as they were then."""
-_FOR_A_REFIT = ("seed", "more_rounds_for_all")
-_CANDIDATES = TypeAdapter[Candidate](Additive | Boosting | ExtraTrees)
 
 
 @dataclass(frozen=True)
@@ -58,23 +56,6 @@ class Circumstances:
     """The members that an earlier run chose. If there are any, only they are fitted."""
 
 
-@dataclass(frozen=True)
-class BlendedPredictor:
-    encoder: TableEncoder
-    members: list[list[Model] | Fit]
-    blend: Blend
-
-    def predict(self, features: pl.DataFrame) -> Floats:
-        encoded = self.encoder.encode(features)
-
-        def outputs(member: list[Model] | Fit) -> Floats:
-            if isinstance(member, Fit):
-                return member.predict(features)
-            return np.asarray(np.mean(in_parallel(lambda each: each.predict(encoded), member), 0))
-
-        return self.blend.combine(np.array(list(map(outputs, self.members))))
-
-
 class Searching(Recipe, TakesEvents):
     fits_weights = True
 
@@ -85,8 +66,9 @@ class Searching(Recipe, TakesEvents):
     def most_trials(self, folds: Folds) -> int:
         return MOST_TRIALS
 
-    def write_up(self, name: str) -> Recipe:
-        raise NotImplementedError
+    def member(self, settings: Mapping[str, Any]) -> Candidate | Recipe:
+        """Read back one of the members that a report lists under `chosen`."""
+        return read_candidate(settings)
 
     def report(self, search: Search, kept: Blender) -> dict[str, object]:
         """Give what it adds to `chosen`."""
@@ -133,7 +115,7 @@ class Search:
 
     def run(self, progress: Progress) -> Validated:
         if chosen := self._given.chosen:
-            self._run_round(list(map(self._read, chosen)), progress)
+            self._run_round(list(map(self.recipe.member, chosen)), progress)
         else:
             self._search(progress)
         if not self.results.trials:
@@ -150,11 +132,6 @@ class Search:
             kept.blend.combine(kept.outputs),
         )
 
-    def _read(self, settings: Mapping[str, Any]) -> Candidate | Recipe:
-        if "recipe" in settings:
-            return self.recipe.write_up(settings["recipe"])
-        return _CANDIDATES.validate_python(settings)
-
     def _search(self, progress: Progress) -> None:
         most, done, end = self.recipe.most_trials(self.folds), 0.0, self._given.deadline
 
@@ -166,7 +143,11 @@ class Search:
             trying = trying[: most - self.trials]
             span = (1 - done) * (len(trying) / (most - self.trials) if most < MOST_TRIALS else 0.6)
             has_ended = not self._run_round(trying, partial(advance, done, span))
-            if has_ended or self.trials >= most or (self.trials > 20 and not self.results.trials):
+            if (
+                has_ended
+                or self.trials >= most
+                or (self.trials > _HOPELESS and not self.results.trials)
+            ):
                 return
             done += span
             if end < math.inf and self.results.trials:
@@ -180,13 +161,13 @@ class Search:
         )
         trials = list(self.results.trials)
         for key, outcome in outcomes.items():
-            self._log.append(self._entry(named[key], outcome))
+            self._record(named[key], outcome)
             if outcome.result:
                 trials.append(replace(outcome.result, number=self.trials, seconds=outcome.seconds))
         for key, each in named.items():
             if isinstance(each, Recipe) and key not in outcomes:
                 error = f"`{each.recipe}` needs a longer `time_limit`."
-                self._log.append(self._entry(each, Outcome(None, error, 0, "")))
+                self._record(each, Outcome(None, error, 0, ""))
         self.results = replace(self.results, trials=trials)
         return len(outcomes) == len(named)
 
@@ -212,16 +193,8 @@ class Search:
 
         return run
 
-    def _entry(self, settings: Options, outcome: Outcome[Trial]) -> dict[str, object]:
-        trial = outcome.result
-        found = (
-            {"score": score_outputs(trial.out_of_fold, self.rows)}
-            if trial
-            else {"error": outcome.error}
-        )
-        spent = {"seconds": round(outcome.seconds, 2), "worker": outcome.worker}
-        settled = _shown(trial.settings if trial else settings)
-        return {"trial": self.trials + 1, "settings": settled} | found | spent
+    def _record(self, settings: Options, outcome: Outcome[Trial]) -> None:
+        self._log.append(tuning_row(self.trials + 1, settings, outcome, self.rows))
 
     def _seconds_to_finish(self) -> float:
         kept = self.results.thinned().trials
@@ -236,20 +209,8 @@ class Search:
             return [trial.settings.fit_to_all(self._table, unreported)]
 
         members, shares = in_parallel(fitted, kept.trials, progress), kept.blend.shares
-        weights = dict(zip((each.number for each in kept.trials), shares.tolist(), strict=True))
-        shown = [
-            {
-                "name": each.name,
-                "cv_score": score_outputs(each.out_of_fold, self.rows, self.results.known),
-                "weight": weights.get(each.number, 0),
-                "chosen": each.fitted.details.get("chosen", {})
-                if isinstance(each.fitted, Fit)
-                else _shown(each.settings),
-            }
-            for each in self.results.trials
-        ]
         chosen = {
-            "members": [_written(each.settings) for each in kept.trials],
+            "members": [written(each.settings) for each in kept.trials],
             "trials": self.trials,
         } | self.recipe.report(self, kept)
         usual = self.rows.task.baseline(self.rows.targets)
@@ -260,21 +221,7 @@ class Search:
         return Fit(
             BlendedPredictor(self._table.encoder, members, kept.blend),
             mean_importances([each.importances for each in kept.trials], shares.tolist()),
-            {"chosen": chosen, "members": shown, "tuning": self._log}
+            {"chosen": chosen, "members": member_rows(self.results, kept), "tuning": self._log}
             | self._table.encoder.found.report(),
             shares @ class_shares,
         )
-
-
-def _written(settings: Options) -> dict[str, Any]:
-    """A write-up's recipe takes its options from the search's, so its name is enough."""
-    if isinstance(settings, Recipe):
-        return {"recipe": settings.recipe}
-    return settings.model_dump(mode="json")
-
-
-def _shown(settings: Options) -> dict[str, Any]:
-    """Leave out what is switched off, and what only a refit needs."""
-    written = _written(settings)
-    written |= written.pop("trees") if isinstance(settings, Boosting) else {}
-    return {name: each for name, each in written.items() if each and name not in _FOR_A_REFIT}

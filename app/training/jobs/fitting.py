@@ -75,7 +75,11 @@ class Trainer:
         folds = checked_folds(catalog, targets, recipe, recipe.repeats or 1)
         chosen = inputs.chosen if isinstance(inputs, PredictionInputs) else []
         limit = math.inf if chosen else recipe.time_limit or math.inf
-        end = time.monotonic() + _SEARCH_SHARE * limit - (time.time() - self.work.started_at.timestamp())
+        end = (
+            time.monotonic()
+            + _SEARCH_SHARE * limit
+            - (time.time() - self.work.started_at.timestamp())
+        )
         for at, rows in enumerate(targets):
             circumstances = Circumstances(
                 self.work.results,
