@@ -131,7 +131,7 @@ class Job(Base):
     files: Mapped[list[str] | None] = mapped_column(deferred=True)
     """The digests that the inputs and the trials name, for as long as the job is unfinished."""
     trials: Mapped[Json | None] = mapped_column(deferred=True)
-    """A search's, by key, until its worker is done: the `worker` that runs one, or its result's `digest`."""
+    """A running search's, by key: the `worker` that runs one, or its result's `digest`."""
     state: Mapped[str] = mapped_column(default=JobState.QUEUED, index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
     attempt: Mapped[int] = mapped_column(default=0)
