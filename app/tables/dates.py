@@ -27,6 +27,15 @@ _CLOCK_TIME = (
     r"(?i)^(?:(?P<days>-?[0-9]+) days?,? \+?)?(?P<hours>[0-9]{1,3}):(?P<minutes>[0-5][0-9])"
     r"(?::(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?))?(?:\s?(?P<half>[ap])\.?m\.?)?$"
 )
+# Months and quarters, such as 2018 Jan, Jan-2018, 2018-01, 2018M1 and 2018 Q1.
+_YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
+_PERIODS = (
+    rf"^{_YEAR}[- ]?[Qq](?P<quarter>[1-4])$",
+    rf"^[Qq](?P<quarter>[1-4])[- ]{_YEAR}$",
+    rf"^{_YEAR}[-/M](?P<month>0?[1-9]|1[0-2])$",
+    rf"^{_YEAR}[- ](?P<name>[A-Za-z]{{3,9}})$",
+    rf"^(?P<name>[A-Za-z]{{3,9}})[- ]{_YEAR}$",
+)
 _MOSTLY = 0.9
 
 
@@ -55,7 +64,21 @@ def _spellings(example: str) -> dict[DateOrder | None, str]:
 
 
 def looks_like_date(example: str) -> bool:
-    return bool(_spellings(example))
+    return bool(_spellings(example) or _period_pattern(example))
+
+
+def _period_pattern(example: str) -> str | None:
+    return next((each for each in _PERIODS if re.match(each, example)), None)
+
+
+def _first_days(cell: pl.Expr, pattern: str) -> pl.Expr:
+    parts = cell.str.extract_groups(pattern).struct
+    if "<quarter>" in pattern:
+        month = (3 * parts["quarter"].cast(pl.Int32) - 2).cast(pl.String)
+    else:
+        month = parts["name" if "<name>" in pattern else "month"]
+    spelling = "%Y %B %d" if "<name>" in pattern else "%Y %m %d"
+    return _parse(parts["year"] + " " + month + " 1", [spelling])
 
 
 def _parse(cell: pl.Expr, formats: Iterable[str]) -> pl.Expr:
@@ -83,6 +106,10 @@ def read_dates(grid: Grid, column: str, example: str, order: DateOrder | None) -
     """Read a column if it is mostly dates. `order` settles what the values leave open."""
     cell, readings, counts = grid.text(column), {}, {}
     present = grid.series((~is_missing(cell)).sum()).item()
+    if pattern := _period_pattern(example):
+        # Seasons such as 2011-12 and labels such as 2018 Budget look alike, so any other is text.
+        days = _first_days(cell, pattern)
+        return Dates(days, None) if grid.series(days.count()).item() == present else None
     for key, spelling in _spellings(example).items():
         readings[key], counts[key] = _read(grid, column, spelling, present)
     if not readings:

@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import polars as pl
+
 from app.errors import MAX_FAULTS, quote_some, refuse
 from app.tables.data_tables import find_ids, typed_columns, write_cells
+from app.tables.dates import clock_seconds
 from app.tables.grid import Grid
 from app.tables.ids import check_ids
 from app.tables.keys import looks_like_ids, with_id
@@ -37,8 +40,10 @@ def parse_new_rows(
     for column, kind in not_text.items():
         if typed.types[column] not in (kind, "empty"):
             is_filled = ~is_missing(grid.text(column))
-            message = f"{{value}} is not a {kind}, as the column's values were in training."
-            strays = grid.faults(is_filled & grid.plain_numbers(column).is_null(), column, message)
+            known = "number or a clock time" if kind == "number" else kind
+            message = f"{{value}} is not a {known}, as the column's values were in training."
+            numbers = pl.coalesce(grid.plain_numbers(column), clock_seconds(grid.text(column)))
+            strays = grid.faults(is_filled & numbers.is_null(), column, message)
             raise refuse(*(strays or grid.faults(is_filled, column, message)))
     return TableInfo(
         rows=grid.height,

@@ -58,18 +58,18 @@ def test_dates_clock_times_and_codes_are_taken_apart():
     features = pl.DataFrame(
         {
             "cabin": [f"{'AB'[at % 2]}/{at}/{'PS'[at % 3 > 0]}" for at in range(24)],
-            "left": [f"{(at + 11) % 12 + 1}:30 {'ap'[at > 11]}m" for at in range(24)],
+            "left": [3600.0 * at + 1800 for at in range(24)],
             "on": [datetime(2024, 3, 1, 18, 45, tzinfo=UTC)] * 24,
             "word": [f"w{chr(97 + at)}" for at in range(24)],
         }
     )
     derived = Derived.learn(features, [])
     added = derived.added_to(features).drop(features.columns)
-    assert added["time of day of left"].to_list() == [at + 0.5 for at in range(24)]
+    assert added.select("hour of left", "minute of left").row(19) == ("19.0", 30)
     assert added.select(pl.selectors.ends_with("cabin")).row(3) == ("B", 3.0, "P")
     assert added.select(pl.selectors.ends_with(" on")).row(0) == ("3", "5", 5, 1, 61, "18", 18.75)
     assert not added.select(pl.selectors.ends_with("word")).width
-    odd = features[:2].with_columns(cabin=pl.Series(["?", None]), left=pl.lit("soon"))
+    odd = features[:2].with_columns(cabin=pl.Series(["?", None]))
     assert derived.added_to(odd)["second part of cabin"].null_count() == 2
     assert "first part of cabin" not in Derived.learn(features, ["cabin"]).columns
 
@@ -249,3 +249,10 @@ def test_a_cached_model_is_dropped_once_the_code_gives_other_outputs(tmp_path, m
     assert model_cache.load(path)
     monkeypatch.setattr(Blend, "combine", lambda _, members: members[0] + 1)
     assert model_cache.load(path) is None
+
+
+def test_members_are_scored_by_the_competitions_metric():
+    rows = curved()
+    rows = replace(rows, targets=np.exp(rows.targets), task=Task(METRICS["smape"](), 0))
+    score, fit = fitted(rows, recipe="boosting", leaves=8, rounds=50)
+    assert fit.details["members"][0]["cv_score"] == pytest.approx(score, rel=0.1)

@@ -246,3 +246,24 @@ def test_parquet_types(table, value, kind, expected):
 def test_a_sheet_keeps_its_line_numbers(predictions):
     with pytest.raises(InvalidInputError, match="Line 6, column 'target'"):
         predictions(workbook([[], [], ["id", "target"], [1, 0.5], [], [2, "x"]]), "12")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("2018 Jan", "2019 Oct"),
+        ("January 2018", "October 2019"),
+        ("2018-01", "2019-10"),
+        ("2018M1", "2019M10"),
+        ("2018 Q1", "2019Q4"),
+        ("Q1 2018", "q4-2019"),
+    ],
+)
+def test_months_and_quarters_are_their_first_days(table, cells):
+    read = table(column(*cells, "NA"), "test").frame({"x": "date"})["x"]
+    assert read.dt.to_string("%F").to_list() == ["2018-01-01", "2019-10-01", None]
+
+
+@pytest.mark.parametrize("cells", [("2011-12", "2012-13"), ("2018 Budget", "2019 Budget")])
+def test_labels_that_look_like_months_are_text(table, cells):
+    assert table(column(*cells), "test").info.types["x"] == "text"

@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from app.methods.features.survey import RARE
 
 _SAMPLED_ROWS = 2000
 _NEARLY_ALL = 0.9
-_CLOCK = r"^\s*(\d{1,2}):(\d\d)(?::\d\d(?:\.\d+)?)?\s*([aApP][mM])?\s*$"
+_SECONDS_A_DAY, _FEWEST_HOURS = 86_400, 5
 _PART = r"\p{L}+|[0-9]+(?:\.[0-9]+)?"
 _PLACES = ("first", "second", "third")
 _MOST_PARTS = 6
@@ -31,9 +32,10 @@ class Derived:
                 parts = dict(_of_date(column.name))
                 cyclic += parts
                 columns |= parts
-            elif column.dtype == pl.String and column.name not in left_whole:
+            elif column.name not in left_whole:
                 cells = column.drop_nulls()
-                columns |= _of_text(cells.gather_every(len(cells) // _SAMPLED_ROWS + 1))
+                cells = cells.gather_every(len(cells) // _SAMPLED_ROWS + 1)
+                columns |= _of_text(cells) if column.dtype == pl.String else _of_number(cells)
         return cls({name: each for name, each in columns.items() if name not in features}, cyclic)
 
     def added_to(self, features: pl.DataFrame) -> pl.DataFrame:
@@ -47,25 +49,23 @@ def _of_date(name: str) -> Iterator[tuple[str, pl.Expr]]:
     yield f"day of the week of {name}", date.weekday().cast(pl.Float64)
     yield f"day of the month of {name}", date.day().cast(pl.Float64)
     yield f"day of the year of {name}", date.ordinal_day().cast(pl.Float64)
-    yield from _of_clock(name, date.hour(), date.minute())
+    yield f"hour of {name}", date.hour().cast(pl.String)
+    yield f"time of day of {name}", date.hour() + date.minute() / 60
 
 
-def _of_clock(name: str, hour: pl.Expr, minute: pl.Expr) -> Iterator[tuple[str, pl.Expr]]:
-    yield f"hour of {name}", hour.cast(pl.String)
-    yield f"time of day of {name}", hour + minute / 60
+def _of_number(cells: pl.Series) -> Iterator[tuple[str, pl.Expr]]:
+    """A table's reader has turned clock times into seconds since midnight."""
+    seconds = cells.to_numpy()
+    is_clock = (seconds >= 0) & (seconds < _SECONDS_A_DAY) & (seconds % 60 == 0)
+    if is_clock.all() and len(np.unique(seconds // 3600)) > _FEWEST_HOURS:
+        yield f"hour of {cells.name}", (pl.col(cells.name) // 3600).cast(pl.String)
+        yield f"minute of {cells.name}", pl.col(cells.name) % 3600 / 60
 
 
 def _of_text(cells: pl.Series) -> Iterator[tuple[str, pl.Expr]]:
     if cells.n_unique() <= RARE:
         return
     name, column = cells.name, pl.col(cells.name)
-    if _mostly(cells.str.contains(_CLOCK)):
-        hour, minute = (
-            column.str.extract(_CLOCK, at).cast(pl.Int32, strict=False) for at in (1, 2)
-        )
-        is_late = column.str.extract(_CLOCK, 3).str.to_lowercase() == "pm"
-        yield from _of_clock(name, (hour % 12 + 12 * is_late).fill_null(hour), minute)
-        return
     parts = cells.str.extract_all(_PART)
     usual = int(parts.list.len().sort()[len(parts) // 2])
     for at, place in enumerate(_PLACES[: usual if 2 <= usual <= _MOST_PARTS else 0]):

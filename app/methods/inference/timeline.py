@@ -9,6 +9,7 @@ from app.methods.arrays import Floats
 from app.methods.features.encoding import as_floats
 from app.methods.inference.feature_table import FeatureTable, rows_of
 from app.methods.scoring.auc import auc
+from app.methods.validation.time_order import is_named_like_time
 
 _FIRST_ROWS, _SAMPLED_ROWS = 200, 2000
 _FEWEST_MOMENTS = 3
@@ -43,7 +44,7 @@ def find_timeline(
         if (is_date or is_later) and (
             moments := len(np.unique(np.r_[before, after]))
         ) >= _FEWEST_MOMENTS:
-            found.append((is_later, is_date, moments, name))
+            found.append((is_later, is_date, is_named_like_time(name), moments, name))
     if not found:
         return None
     is_later, *_, name = max(found, key=lambda each: each[:-1])

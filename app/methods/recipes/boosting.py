@@ -26,15 +26,19 @@ class Boosting(Searching):
         if not search.has_columns:
             return
         portfolio = search.portfolio
-        usual = [portfolio.boosting(6), portfolio.boosting(4, categories="means", rows_a_leaf=5)]
-        yield list(map(self._as_asked, usual[: 1 if self.leaves else 2]))
+        if self.leaves:
+            yield self._as_asked([portfolio.boosting(6)])
+        else:
+            yield self._as_asked(portfolio.first())
+            if search.results.trials:
+                yield self._as_asked(portfolio.second(search.results))
         if self.time_limit:
-            for varied in search.variations():
-                yield [
-                    self._as_asked(each) for each in varied if isinstance(each, candidates.Boosting)
-                ]
+            yield from map(self._as_asked, search.variations())
 
-    def _as_asked(self, candidate: candidates.Boosting) -> candidates.Boosting:
+    def _as_asked(self, trying: Trying) -> Trying:
+        return [self._adapted(each) for each in trying if isinstance(each, candidates.Boosting)]
+
+    def _adapted(self, candidate: candidates.Boosting) -> candidates.Boosting:
         if self.leaves:
             candidate = candidate.with_trees(leaves=self.leaves, depth=0)
         if self.learning_rate:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.methods.arrays import Floats, Progress
+from app.methods.arrays import Floats, Integers, Progress
 from app.methods.decisions import DecisionRule
 from app.methods.recipes.recipe import Recipe
 from app.methods.recipes.searching import Circumstances, Search, Searching
 from app.methods.task import Task
 from app.methods.validation.cross import Fit, Inverted, is_predicted
-from app.methods.validation.deciding import cross_decide, fit_rule, score_decisions
+from app.methods.validation.deciding import cross_decide, fit_rule, score_decisions, score_outputs
 from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
 
@@ -51,14 +51,20 @@ def validate_pipeline(
     if surrogate:
         targets = surrogate.transform.of_targets(rows.targets)
         learnt = replace(rows, targets=targets, task=Task(surrogate.metric, 0))
-    if circumstances and isinstance(recipe, Searching):
-        validated = Search(recipe, learnt, folds, circumstances).run(progress)
+
+    def restored(outputs: Floats) -> Floats:
+        return surrogate.transform.invert(outputs) if surrogate else outputs
+
+    def member_score(outputs: Floats, among: Integers | None) -> float | None:
+        return score_outputs(rows, restored(outputs), among)
+
+    if isinstance(recipe, Searching):
+        search = Search(recipe, learnt, folds, circumstances or Circumstances(), member_score)
+        validated = search.run(progress)
     else:
         validated = recipe.validate_on(learnt, folds, progress)
-    outputs = validated.out_of_fold
-    for_the_rule = outputs if validated.for_the_rule is None else validated.for_the_rule
-    if surrogate:
-        outputs, for_the_rule = map(surrogate.transform.invert, (outputs, for_the_rule))
+    outputs = restored(validated.out_of_fold)
+    for_the_rule = outputs if validated.for_the_rule is None else restored(validated.for_the_rule)
     decisions = cross_decide(outputs, rows, folds.splits())
 
     def finish(progress: Progress) -> Pipeline:

@@ -18,7 +18,13 @@ from app.methods.effort import in_parallel, steps, unreported
 from app.methods.options import Options
 from app.methods.recipes.options import TakesEvents
 from app.methods.recipes.recipe import NothingToLearnError, Recipe
-from app.methods.recipes.search_report import member_rows, read_candidate, tuning_row, written
+from app.methods.recipes.search_report import (
+    Score,
+    member_rows,
+    read_candidate,
+    tuning_row,
+    written,
+)
 from app.methods.search.blending import Blender
 from app.methods.search.candidates import Candidate
 from app.methods.search.driver import Driver, Outcome, Results, Unshared
@@ -29,6 +35,7 @@ from app.methods.search.seasons import may_trend
 from app.methods.search.table import EncodedRows
 from app.methods.search.trials import Trial, run_trial
 from app.methods.validation.cross import Fit, Validated, mean_importances
+from app.methods.validation.deciding import score_outputs
 from app.methods.validation.folds import Folds
 from app.methods.validation.rows import Rows
 
@@ -75,19 +82,27 @@ class Searching(Recipe, TakesEvents):
         return {}
 
     def validate_on(self, rows: Rows, folds: Folds, progress: Progress) -> Validated:
-        return Search(self, rows, folds, Circumstances()).run(progress)
+        return Search(self, rows, folds, Circumstances(), partial(score_outputs, rows)).run(
+            progress
+        )
 
 
 class Search:
     """One run of a searching recipe."""
 
     def __init__(
-        self, recipe: Searching, rows: Rows, folds: Folds, circumstances: Circumstances
+        self,
+        recipe: Searching,
+        rows: Rows,
+        folds: Folds,
+        circumstances: Circumstances,
+        score: Score,
     ) -> None:
         self.recipe, self.rows, self.folds, self._given = recipe, rows, folds, circumstances
         self._table = EncodedRows.of(rows, recipe.survey_features, recipe.categorical_columns)
         self._splits = [each for at in range(folds.repeats) for each in folds.splits(at)]
         self._driver = Driver[Trial](circumstances.results, circumstances.deadline)
+        self._score = score
         self._log: list[dict[str, object]] = []
         self._started = time.monotonic()
         self.portfolio = Portfolio(
@@ -194,7 +209,7 @@ class Search:
         return run
 
     def _record(self, settings: Options, outcome: Outcome[Trial]) -> None:
-        self._log.append(tuning_row(self.trials + 1, settings, outcome, self.rows))
+        self._log.append(tuning_row(self.trials + 1, settings, outcome, self._score))
 
     def _seconds_to_finish(self) -> float:
         kept = self.results.thinned().trials
@@ -221,7 +236,11 @@ class Search:
         return Fit(
             BlendedPredictor(self._table.encoder, members, kept.blend),
             mean_importances([each.importances for each in kept.trials], shares.tolist()),
-            {"chosen": chosen, "members": member_rows(self.results, kept), "tuning": self._log}
+            {
+                "chosen": chosen,
+                "members": member_rows(self.results, kept, self._score),
+                "tuning": self._log,
+            }
             | self._table.encoder.found.report(),
             shares @ class_shares,
         )

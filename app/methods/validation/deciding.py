@@ -37,7 +37,7 @@ def score_decisions(decisions: Floats, rows: Rows, among: Integers) -> float | N
     return metric.score(targets, decisions[among], weights)
 
 
-def score_outputs(outputs: Floats, rows: Rows, among: Integers | None = None) -> float | None:
-    """Score under the usual rule, by default on all the rows that have outputs."""
+def score_outputs(rows: Rows, outputs: Floats, among: Integers | None) -> float | None:
+    """Score under the usual rule, on some rows or on all the rows that have outputs."""
     among = np.flatnonzero(is_predicted(outputs)) if among is None else among
     return score_decisions(rows.task.metric.usual_rule.decide(np.nan_to_num(outputs)), rows, among)

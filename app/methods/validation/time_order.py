@@ -19,13 +19,17 @@ def can_validate_by(times: Floats) -> bool:
     return bool(_LEAST_PART <= held_out.mean() <= 1 - _LEAST_PART)
 
 
+def is_named_like_time(name: str) -> bool:
+    return bool((_TIME_WORDS | _UNITS) & {word.removesuffix("s") for word in words_of(name)})
+
+
 def is_time(name: str, numbers: Floats, targets: Floats) -> bool:
     """Tables are often numbered after a shuffle, so a name or a drift must speak for it."""
     periods = np.unique(time_ordered(numbers, _PERIODS - 1, 1 / _PERIODS), return_inverse=True)[1]
     later = time_ordered(numbers, 1) != NEVER_HELD_OUT
     if not (np.ptp(targets[later]) and np.ptp(targets[~later])):  # It is sorted by its target.
         return False
-    if (_TIME_WORDS | _UNITS) & {word.removesuffix("s") for word in words_of(name)}:
+    if is_named_like_time(name):
         return True
     sizes, centred = np.bincount(periods), (targets - targets.mean()) / np.ptp(targets)
     between = (np.bincount(periods, centred) ** 2 / sizes).sum()

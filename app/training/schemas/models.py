@@ -57,7 +57,8 @@ class FitReport(ResponseModel):
     importances: dict[str, float] = Field(description="Shares of the whole, the largest first.")
     target_transform: str | None = Field(
         default=None,
-        description="The scale that it learnt on, which is that of `coefficients` and `tuning`.",
+        description="The scale that it learnt on, which is that of `coefficients` and of a"
+        " write-up's `tuning`.",
     )
     decision_rule: dict[str, Any] = Field(
         default={}, description="The threshold, cut-points or line that was fitted for the metric."
