@@ -14,7 +14,7 @@ import numpy as np
 from app.methods.scoring.registry import METRICS
 from benchmarks.measure import UV, idle_service, option_parser, print_row, timed
 from benchmarks.real_probing import Game
-from benchmarks.real_tables import INFORMED_THE_DESIGN, LARGE, TABLES, Draw
+from benchmarks.real_tables import INFORMED_THE_DESIGN, ONLY_FOR_MODELS, TABLES, Draw
 
 ENVIRONMENT = UV.parents[1] / "autogluon"
 PACKAGE = "autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3"
@@ -62,7 +62,7 @@ def race(client, table, seed, run):
 
 def main():
     parser = option_parser(__doc__)
-    parser.add_argument("--only", action="append", choices=TABLES | LARGE)
+    parser.add_argument("--only", action="append", choices=TABLES | ONLY_FOR_MODELS)
     parser.add_argument("--run", choices=RUNS, default="default")
     options = parser.parse_args()
     install_autogluon()
@@ -70,13 +70,13 @@ def main():
     print_row("Table", "Metric", "Loss ratio", "Leadline (s)", "AutoGluon (s)", "Time ratio")
     ratios = {"Shuffled rows": [], "Later test rows": []}
     with tempfile.TemporaryDirectory() as folder, idle_service(Path(folder)) as (_, client):
-        for name in options.only or TABLES | LARGE:
-            table = (TABLES | LARGE)[name]
+        for name in options.only or TABLES | ONLY_FOR_MODELS:
+            table = (TABLES | ONLY_FOR_MODELS)[name]
             ours, theirs, *seconds = race(client, table, options.seed, options.run)
             loss, time = ours / theirs, seconds[0] / seconds[1]
             ratios["Later test rows" if table.time else "Shuffled rows"].append((loss, time))
             print_row(
-                f"`{name}`" + " *" * (name in INFORMED_THE_DESIGN),
+                f"`{name}`" + " *" * (name in INFORMED_THE_DESIGN or name == "births"),
                 f"`{table.metric}`",
                 f"{loss:.3f}",
                 *(f"{each:.1f}" for each in seconds),

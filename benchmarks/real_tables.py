@@ -87,7 +87,18 @@ UNSEEN = {
     "taxi_tips": Table("modeldata/taxi", "tip", "brier"),
 }
 TABLES = INFORMED_THE_DESIGN | UNSEEN
-LARGE = {
+ONLY_FOR_MODELS = {
+    "movies": Table(
+        "ggplot2movies/movies",
+        "rating",
+        "rmse",
+        "year",
+        "title " + " ".join(f"r{at}" for at in range(1, 11)),
+    ),
+    "murders": Table("wooldridge/countymurders", "murders", "rmsle", "year", "murdrate"),
+    "movielens": Table("dslabs/movielens", "rating", "rmse", "timestamp", "title"),
+    "psid_wages": Table("AER/PSID7682", "wage", "mae", "year"),
+    "colleges": Table("causaldata/scorecard", "earnings_med", "rmse", "year", "inst_name"),
     "nyc_flights": Table(
         "nycflights13/flights",
         "dep_delay",

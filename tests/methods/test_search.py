@@ -256,3 +256,14 @@ def test_members_are_scored_by_the_competitions_metric():
     rows = replace(rows, targets=np.exp(rows.targets), task=Task(METRICS["smape"](), 0))
     score, fit = fitted(rows, recipe="boosting", leaves=8, rounds=50)
     assert fit.details["members"][0]["cv_score"] == pytest.approx(score, rel=0.1)
+
+
+def test_a_wide_table_is_narrowed_to_the_columns_that_a_pilot_found_useful():
+    rows = curved(1800)
+    noise = np.random.default_rng(7).integers(2, size=(1800, 105)) * 1.0
+    rows = replace(rows, features=rows.features.hstack(pl.DataFrame(noise).rename("{}x".format)))
+    score, fit = fitted(rows, recipe="auto", budget=8)
+    pilot, second = (each["settings"] for each in fit.details["tuning"])
+    assert "columns" not in pilot
+    assert 2 <= second["columns"] < 50
+    assert score < 0.5

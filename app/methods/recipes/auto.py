@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, Literal
 
 from pydantic import Field
@@ -59,11 +60,11 @@ class Auto(Searching):
             recipes = (WRITE_UPS[name].like(self) for name in names)
             return [each for each in recipes if each.suits(summary)]
 
-        special = suited("text_ensemble", "event_forest")
-        first = [*suited("bayes_linear"), *(search.portfolio.first() if search.has_columns else ())]
+        special = [suited("text_ensemble", "event_forest")]
+        first = search.first_rounds(beside=suited("bayes_linear"))
         # A limit could cut the slow ones off, so the quick ones then go first if they are of use.
         can_wait = self.time_limit and not summary.is_mostly_text
-        yield from (first, special) if can_wait else (special, first)
+        yield from chain(first, special) if can_wait else chain(special, first)
         if search.has_columns and (results := search.results).trials:
             more = suited("rfe_elastic_net") if results.share_of("bayes_linear") > 0.5 else []
             yield [*more, *search.portfolio.second(results)]

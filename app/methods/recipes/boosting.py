@@ -25,13 +25,12 @@ class Boosting(Searching):
     def plan(self, search: Search) -> Iterator[Trying]:
         if not search.has_columns:
             return
-        portfolio = search.portfolio
         if self.leaves:
-            yield self._as_asked([portfolio.boosting(6)])
+            yield self._as_asked([search.portfolio.boosting(6)])
         else:
-            yield self._as_asked(portfolio.first())
+            yield from map(self._as_asked, search.first_rounds())
             if search.results.trials:
-                yield self._as_asked(portfolio.second(search.results))
+                yield self._as_asked(search.portfolio.second(search.results))
         if self.time_limit:
             yield from map(self._as_asked, search.variations())
 

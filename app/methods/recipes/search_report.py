@@ -36,6 +36,7 @@ def _shown(settings: Options) -> dict[str, Any]:
     """Leave out what is switched off, and what only a refit needs."""
     fields = written(settings)
     fields |= fields.pop("trees") if isinstance(settings, Boosting) else {}
+    fields["columns"] = len(fields.get("columns", ()))
     return {name: each for name, each in fields.items() if each and name not in _FOR_A_REFIT}
 
 

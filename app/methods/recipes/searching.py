@@ -121,6 +121,18 @@ class Search:
     def trials(self) -> int:
         return len(self._log)
 
+    def first_rounds(self, beside: Trying = ()) -> Iterator[Trying]:
+        if not self.has_columns:
+            yield beside
+            return
+        if pilot := self.portfolio.pilot():
+            yield pilot
+            if found := [
+                each for each in self.results.trials if isinstance(each.settings, Candidate)
+            ]:
+                self.portfolio = self.portfolio.narrowed(found[0])
+        yield [*beside, *self.portfolio.first()]
+
     def variations(self) -> Iterator[Trying]:
         """Give rounds without end, and forget the trials that have fallen behind."""
         for number in count() if self.has_columns else ():

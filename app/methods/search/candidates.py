@@ -34,6 +34,8 @@ class Candidate(Options):
     seed: int = 0
     logarithm: bool = False
     """Whether it learns the target's logarithm, so that effects multiply."""
+    columns: tuple[str, ...] = ()
+    """The only ones that it uses, if any are named."""
     paired: tuple[str, ...] = ()
     """Categories of which each pair gets a mean target."""
     timeless: bool = False
@@ -83,7 +85,13 @@ class Candidate(Options):
         self, table: EncodedRows, seed: int, categories: Categories, *, filled: bool
     ) -> tuple[View, Singles]:
         return View.learn(
-            table, seed, categories, paired=self.paired, timeless=self.timeless, filled=filled
+            table,
+            seed,
+            categories,
+            columns=self.columns,
+            paired=self.paired,
+            timeless=self.timeless,
+            filled=filled,
         )
 
 
@@ -197,7 +205,9 @@ class Boosting(Candidate):
         if not _can_learn(train, matrix):
             return view, start, None
         if self.start != "constant":
-            additive = Additive(curved=self.start == "curves", timeless=self.timeless)
+            additive = Additive(
+                curved=self.start == "curves", timeless=self.timeless, columns=self.columns
+            )
             start = additive.learn(train, seed)
         watched = None
         if self.stop_early:

@@ -5,7 +5,7 @@ Its choices follow from the table and the results alone, so every run of a searc
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,8 @@ from app.methods.estimators.boosted_trees import BoostingParameters
 from app.methods.search.blending import Blender
 from app.methods.search.candidates import Additive, Boosting, Candidate, ExtraTrees
 from app.methods.search.table import EncodedRows
+from app.methods.search.trials import Trial
+from app.methods.search.views import names_for
 
 _USUAL_CELLS, _USUAL_ROUNDS = 400_000, 500
 _CELLS_A_SECOND = 5e7
@@ -26,7 +28,10 @@ _MOST_PAIRED, _PAIRED_CELLS = 7, 4_000_000
 _CLOSE, _NEAR = 1.05, 1.5
 _FAVOURED = 0.15
 _HALF_LIFE = 0.25
-_WIDE = 60
+_WIDE, _VERY_WIDE = 60, 100
+_ROWS_TO_SELECT = 15
+"""For each column. With fewer, a choice of columns that all the folds share would flatter them."""
+_USEFUL_GAIN = 0.95
 _LANDMARKS = 250
 _SMALL_ROWS, _LARGE_ROWS = 3000, 100_000
 
@@ -38,6 +43,8 @@ class Portfolio:
     time_limit: float | None = None
     may_trend: bool = True
     """Whether a rise among the training rows can be told from a season."""
+    columns: tuple[str, ...] = ()
+    """Those that a pilot found useful, or else none for all."""
 
     @property
     def _in_time(self) -> bool:
@@ -73,23 +80,40 @@ class Portfolio:
             "row_share": 0.8 if len(self.table.rows) < _LARGE_ROWS else 1,
         }
         trees = BoostingParameters(depth=depth, **usual | settings)
-        return Boosting(trees=trees, seed=self.seed, **own)
+        return Boosting(trees=trees, seed=self.seed, columns=self.columns, **own)
 
     def additive(self, **settings: Any) -> Additive:
         is_positive = self.is_skewed and self.table.rows.targets.min() > 0
         usual = {"logarithm": bool(is_positive), "timeless": not self.may_trend}
-        return Additive(seed=self.seed, **usual | settings)
+        return Additive(seed=self.seed, columns=self.columns, **usual | settings)
+
+    def pilot(self) -> list[Candidate]:
+        """For a wide table: one trial, which shows the later ones what columns they can spare."""
+        is_wide = _VERY_WIDE < self.table.width < len(self.table.rows) / _ROWS_TO_SELECT
+        return [self._shallow()] if is_wide else []
+
+    def narrowed(self, pilot: Trial) -> Portfolio:
+        gains = np.cumsum(list(pilot.importances.values()))
+        useful = list(pilot.importances)[: np.searchsorted(gains, _USEFUL_GAIN) + 1]
+        encoder = self.table.encoder
+        names = [name for name in encoder.numbers.names if name in useful]
+        names += (each.name for each in encoder.categories if set(names_for(each.name)) & {*useful})
+        return replace(self, columns=tuple(names))
+
+    def _shallow(self) -> Boosting:
+        return self.boosting(4, categories="means", rows_a_leaf=5)
 
     def first(self) -> list[Candidate]:
-        found: list[Candidate] = [
-            self.boosting(4, categories="means", rows_a_leaf=5),
-            self.boosting(6),
-        ]
-        if self._in_time and self.may_trend and self.table.rows.task.is_regression:
-            found.append(self.boosting(6, start="line"))
-        if self._in_time:
+        found: list[Candidate] = [] if self.columns else [self._shallow()]
+        found.append(self.boosting(6))
+        if self._in_time and not self.may_trend:
             found.append(self.boosting(6, timeless=True))
-        return [*found, self.additive(), ExtraTrees(seed=self.seed)]
+        elif self._in_time and self.table.rows.task.is_regression:
+            found.append(self.boosting(6, start="line"))
+        return [*found, self.additive(), self._extra_trees()]
+
+    def _extra_trees(self, **settings: Any) -> ExtraTrees:
+        return ExtraTrees(**{"seed": self.seed, "columns": self.columns} | settings)
 
     def second(self, results: Blender) -> list[Candidate]:
         found: list[Candidate] = []
@@ -118,7 +142,7 @@ class Portfolio:
             )
         if results.share_of("extra_trees") > _FAVOURED:
             found.append(
-                ExtraTrees(seed=self.seed + 100, trees=40, feature_share=0.6, rows_a_leaf=1)
+                self._extra_trees(seed=self.seed + 100, trees=40, feature_share=0.6, rows_a_leaf=1)
             )
         return found
 
@@ -146,7 +170,7 @@ class Portfolio:
         names = [each.name for each in self.table.encoder.categories if len(each.columns) == 1]
 
         def importance(name: str) -> float:
-            forms = name, f"mean target by {name}", f"count of {name}"
+            forms = names_for(name)
             return sum(each.importances.get(form, 0) for each in results.trials for form in forms)
 
         room = math.sqrt(2 * _PAIRED_CELLS / (len(rows) * rows.task.width))

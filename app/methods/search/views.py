@@ -1,7 +1,7 @@
 """An encoded table as the matrix that one kind of learner reads, learnt within a fold."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, Self
@@ -67,23 +67,26 @@ class View:
         seed: int,
         categories: Categories,
         *,
+        columns: Collection[str],
         paired: tuple[str, ...],
         timeless: bool,
         filled: bool,
     ) -> tuple[Self, Singles]:
-        """Also give the training rows' matrix."""
+        """Also give the training rows' matrix. With no `columns`, it uses all."""
         encoder, encoded, levels = table.encoder, table.encoded, table.encoder.categories
         follows_time = _follows_time(encoded.numbers, table.rows)
         # A part of a date that has not come round yet would start again among later rows.
-        numbers = np.flatnonzero(~(follows_time & (timeless | encoder.is_cyclic)))
+        is_wanted = np.isin(encoder.numbers.names, list(columns)) | (not columns)
+        numbers = np.flatnonzero(is_wanted & ~(follows_time & (timeless | encoder.is_cyclic)))
         filling = None
         if filled:
             fences = np.where(follows_time, np.float32([[-np.inf], [np.inf]]), encoder.fences)
             filling = _Filling.learn(encoded.numbers[:, numbers], fences[:, numbers])
 
-        single = {at: each for at, each in enumerate(levels) if len(each.columns) == 1}
+        used = {at: each for at, each in enumerate(levels) if each.name in columns or not columns}
+        single = {at: each for at, each in used.items() if len(each.columns) == 1}
         few = 2 if categories == "means" else _FEW_VALUES
-        keys = [(at,) for at, each in enumerate(levels) if len(each) > few or at not in single]
+        keys = [(at,) for at, each in used.items() if len(each) > few or at not in single]
         pairs = combinations((at for at in single if levels[at].name in paired), 2)
         outcomes, means, blocks = Outcomes.of(table.rows, seed), {}, []
         for key in (*keys, *pairs):
@@ -136,8 +139,13 @@ class View:
             yield from levels[at].head(count).labels[:count]
         for key, means in self.means.items():
             of, counted = " and ".join(levels[at].name for at in key), len(key) == 1
-            yield from [f"mean target by {of}"] * (len(means.table) - counted)
-            yield from [f"count of {of}"] * counted
+            _, of_mean, of_count = names_for(of)
+            yield from [of_mean] * (len(means.table) - counted) + [of_count] * counted
+
+
+def names_for(category: str) -> tuple[str, str, str]:
+    """Name a category's code, its mean target and its count, as importances do."""
+    return category, f"mean target by {category}", f"count of {category}"
 
 
 def _told_apart(
