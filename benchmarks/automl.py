@@ -18,6 +18,7 @@ from benchmarks.real_tables import INFORMED_THE_DESIGN, ONLY_FOR_MODELS, TABLES,
 
 ENVIRONMENT = UV.parents[1] / "autogluon"
 PACKAGE = "autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3"
+ALSO_INFORMED = ("births", "colleges")
 RUNS = {
     "default": ({}, {}),
     "best": ({"time_limit": 30}, {"presets": "best", "time_limit": 60}),
@@ -76,7 +77,7 @@ def main():
             loss, time = ours / theirs, seconds[0] / seconds[1]
             ratios["Later test rows" if table.time else "Shuffled rows"].append((loss, time))
             print_row(
-                f"`{name}`" + " *" * (name in INFORMED_THE_DESIGN or name == "births"),
+                f"`{name}`" + " *" * (name in INFORMED_THE_DESIGN or name in ALSO_INFORMED),
                 f"`{table.metric}`",
                 f"{loss:.3f}",
                 *(f"{each:.1f}" for each in seconds),

@@ -267,3 +267,11 @@ def test_a_wide_table_is_narrowed_to_the_columns_that_a_pilot_found_useful():
     assert "columns" not in pilot
     assert 2 <= second["columns"] < 50
     assert score < 0.5
+
+
+def test_a_numeric_id_with_a_few_rows_each_gets_its_mean_target():
+    random = np.random.default_rng(8)
+    ids, unit = random.choice(10**6, 800, replace=False), np.arange(3200) % 800
+    targets = random.normal(size=800)[unit] + random.normal(0, 0.2, 3200)
+    rows = Rows(pl.DataFrame({"unit": ids[unit] * 1.0}), targets, RMSE)
+    assert fitted(rows, recipe="boosting", leaves=8)[0] < 0.6

@@ -18,11 +18,12 @@ from app.methods.features.encoding import (
     as_floats,
     family_totals,
 )
-from app.methods.features.survey import Survey
+from app.methods.features.survey import Survey, words_of
 from app.methods.outliers import Fences
 
 _FAMILY_VALUES = 8
 _MOSTLY_EMPTY = 0.75
+_MANY_VALUES, _MOST_DISTINCT = 250, 2 / 3
 _SAMPLED_ROWS = 10_000
 
 
@@ -82,6 +83,11 @@ class TableEncoder:
         features = derived.added_to(features)
         found = survey(features.select(added + own))
         found.dropped = {name: why for name, why in found.dropped.items() if name not in added}
+        found.categories += (
+            name
+            for name in found.numbers
+            if name not in found.categories and _may_name_entities(features[name])
+        )
         pooled = _only_pooled(features, found)
         # The table's own columns go first, since a column that repeats an earlier one is dropped.
         numbers = [name for name in found.numbers + found.dates if name not in pooled]
@@ -133,3 +139,12 @@ def _only_pooled(features: pl.DataFrame, found: Survey) -> set[str]:
         > _MOSTLY_EMPTY * features.height
         > features[first].null_count()
     }
+
+
+def _may_name_entities(column: pl.Series) -> bool:
+    """Whole numbers that repeat, are too many for a tree's bins, and look like ids."""
+    values = np.sort(column.drop_nulls().to_numpy())
+    steps = np.diff(np.unique(values))
+    if (values % 1).any() or not _MANY_VALUES < len(steps) < _MOST_DISTINCT * len(values):
+        return False
+    return "id" in words_of(column.name) or bool(np.median(steps) > steps.min())
