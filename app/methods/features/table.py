@@ -23,7 +23,7 @@ from app.methods.outliers import Fences
 
 _FAMILY_VALUES = 8
 _MOSTLY_EMPTY = 0.75
-_MANY_VALUES, _MOST_DISTINCT = 250, 2 / 3
+_MANY_VALUES, _MOST_DISTINCT, _BEYOND_CHANCE = 250, 2 / 3, 3
 _SAMPLED_ROWS = 10_000
 
 
@@ -143,8 +143,10 @@ def _only_pooled(features: pl.DataFrame, found: Survey) -> set[str]:
 
 def _may_name_entities(column: pl.Series) -> bool:
     """Whole numbers that repeat, are too many for a tree's bins, and look like ids."""
-    values = np.sort(column.drop_nulls().to_numpy())
-    steps = np.diff(np.unique(values))
-    if (values % 1).any() or not _MANY_VALUES < len(steps) < _MOST_DISTINCT * len(values):
+    values, counts = np.unique(column.drop_nulls().to_numpy(), return_counts=True)
+    if (values % 1).any() or not _MANY_VALUES < len(values) < _MOST_DISTINCT * counts.sum():
         return False
-    return "id" in words_of(column.name) or bool(np.median(steps) > steps.min())
+    # By chance, a measure takes the next value about as often as it takes the same one again.
+    steps = np.diff(values)
+    is_beyond_chance = (counts > 1).sum() > _BEYOND_CHANCE * (steps == steps.min()).sum()
+    return "id" in words_of(column.name) or bool(is_beyond_chance)
