@@ -107,6 +107,7 @@ ONLY_FOR_MODELS = {
         "dep_time arr_time arr_delay",
         most_rows=200_000,
     ),
+    "fertility": Table("AER/Fertility", "work", "rmse", most_rows=190_000),
     "military": Table("openintro/military", "gender", "log_loss", most_rows=1_500_000),
 }
 
