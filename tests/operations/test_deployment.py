@@ -139,10 +139,9 @@ def test_the_images_steps_and_each_services_command(tmp_path):
             Client(copy.url, token) as client,
         ):
             competition = client.competition("deployed")
-            assert (
-                len(list(competition.files([each["id"] for each in competition.submissions()])))
-                == 5
-            )
+            files = competition.files([each["id"] for each in competition.submissions()])
+            origins = [submission["origin"] for submission, content in files if content]
+            assert len(origins) - origins.count("baseline") == 5
     assert [worker.returncode for worker in workers] == [0, 0]
     log = (tmp_path / "log").read_text()
     assert {json.loads(line)["level"] for line in log.splitlines()} == {"INFO"}
