@@ -328,3 +328,14 @@ def test_a_change_of_code_that_leaves_a_model_alone_does_not_refit_it(service, b
     predicted, outcome = predict(api, forest["model"], test)
     assert not outcome["refitted"]
     assert predicted.equals(api.frame(forest["submission"]))
+
+
+def test_a_bad_clock_time_among_new_rows_is_the_only_cell_that_is_named(service):
+    api, ids = service.competition("rmse"), np.arange(60)
+    rows = {"id": ids, "at": [f"{at % 12 + 1}:45 pm" for at in ids]}
+    api.upload(train=rows | {"target": ids % 12}, test=rows)
+    model = api.run("models", recipe="boosting", **QUICK["boosting"])["model"]
+    new = {"id": [1, 2], "at": ["7:45 pm", "noon"]}
+    said = problem(api.post(f"models/{model}/predictions", file=new), 422)
+    assert "'noon' is not a number or a clock time" in said
+    assert "7:45" not in said

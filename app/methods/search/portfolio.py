@@ -94,10 +94,10 @@ class Portfolio:
 
     def narrowed(self, pilot: Trial) -> Portfolio:
         gains = np.cumsum(list(pilot.importances.values()))
-        useful = list(pilot.importances)[: np.searchsorted(gains, _USEFUL_GAIN) + 1]
+        useful = set(list(pilot.importances)[: np.searchsorted(gains, _USEFUL_GAIN) + 1])
         encoder = self.table.encoder
         names = [name for name in encoder.numbers.names if name in useful]
-        names += (each.name for each in encoder.categories if set(names_for(each.name)) & {*useful})
+        names += (each.name for each in encoder.categories if useful & {*names_for(each.name)})
         return replace(self, columns=tuple(names))
 
     def _shallow(self) -> Boosting:

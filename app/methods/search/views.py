@@ -75,8 +75,8 @@ class View:
         """Also give the training rows' matrix. With no `columns`, it uses all."""
         encoder, encoded, levels = table.encoder, table.encoded, table.encoder.categories
         follows_time = _follows_time(encoded.numbers, table.rows)
-        # A part of a date that has not come round yet would start again among later rows.
         is_wanted = np.isin(encoder.numbers.names, list(columns)) | (not columns)
+        # A part of a date that has not come round yet would start again among later rows.
         numbers = np.flatnonzero(is_wanted & ~(follows_time & (timeless | encoder.is_cyclic)))
         filling = None
         if filled:
