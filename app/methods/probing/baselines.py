@@ -17,6 +17,7 @@ from app.methods.inference.targets import Target, Targets
 from app.methods.scoring.squared_errors import Rmse
 from app.methods.search.candidates import Candidate, ExtraTrees
 from app.methods.search.portfolio import Portfolio
+from app.methods.search.seasons import may_trend
 from app.methods.search.table import EncodedRows
 from app.methods.search.trials import run_trial
 from app.methods.task import Task
@@ -39,7 +40,10 @@ def fit_baselines(targets: Targets, dataset: Dataset, progress: Progress) -> lis
         train, test = (
             pl.DataFrame({"": np.zeros(each)}) for each in (len(dataset.targets), dataset.test_rows)
         )
-    times = dataset.timeline.train if dataset.timeline and dataset.test_is_later else None
+    times, time_column, horizon = None, None, 0.0
+    if dataset.timeline and dataset.test_is_later:
+        times, time_column = dataset.timeline.train, f" {dataset.timeline.column}"
+        horizon = float(dataset.timeline.test.max() - times.max())
     count, width = len(dataset.targets), max(len(names), 1) * len(targets.each)
     most = int(np.clip(_MOST_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
     used = np.sort(np.random.default_rng(0).permutation(count)[:most])
@@ -47,9 +51,9 @@ def fit_baselines(targets: Targets, dataset: Dataset, progress: Progress) -> lis
     for target, step in zip(targets.each, steps(progress, [1] * len(targets.each)), strict=True):
         task = Task(Rmse(), 0) if target.transform else target.task
         values = target.transform.of_targets(target.train) if target.transform else target.train
-        rows = Rows(train, values, task, times, dataset.groups).take(used)
+        rows = Rows(train, values, task, times, dataset.groups, horizon=horizon).take(used)
         is_large = (len(used) + test.height // 4) * width > _LARGE_CELLS
-        fits.append(_fit_target(rows, test, is_large, step))
+        fits.append(_fit_target(rows, test, is_large, may_trend(rows, time_column), step))
 
     def restored(target: Target, outputs: Floats) -> Floats:
         return target.transform.invert(outputs) if target.transform else outputs
@@ -67,8 +71,9 @@ def fit_baselines(targets: Targets, dataset: Dataset, progress: Progress) -> lis
     return members
 
 
-def _candidates(table: EncodedRows, is_large: bool) -> dict[str, Candidate]:
-    portfolio, task, in_time = Portfolio(table, 0), table.rows.task, table.rows.times is not None
+def _candidates(table: EncodedRows, is_large: bool, trends: bool) -> dict[str, Candidate]:
+    portfolio = Portfolio(table, 0, may_trend=trends)
+    task, in_time = table.rows.task, table.rows.times is not None
     found: dict[str, Candidate] = {
         "additive": portfolio.additive(),
         "extra trees": ExtraTrees(trees=10 if is_large else 30),
@@ -85,7 +90,7 @@ def _candidates(table: EncodedRows, is_large: bool) -> dict[str, Candidate]:
         found["boosting"] = boosting()
         if in_time:
             found["boosting without time"] = boosting(timeless=True)
-        if in_time and task.is_regression:
+        if in_time and trends and task.is_regression:
             found["trend and boosting"] = boosting(
                 start="line", logarithm=found["additive"].logarithm
             )
@@ -93,13 +98,14 @@ def _candidates(table: EncodedRows, is_large: bool) -> dict[str, Candidate]:
 
 
 def _fit_target(
-    rows: Rows, test: pl.DataFrame, is_large: bool, progress: Progress
+    rows: Rows, test: pl.DataFrame, is_large: bool, trends: bool, progress: Progress
 ) -> dict[str, tuple[Floats, Floats]]:
     """Give each learner's outputs for the training rows and for the test rows."""
     prose = [each.name for each in rows.features if each.dtype == pl.String and is_prose(each)]
     table = EncodedRows.of(rows, lambda features: survey(features, [], prose), [])
     count = _FOLDS_IN_TIME if rows.times is not None else _FOLDS_WHEN_LARGE if is_large else _FOLDS
-    splits, candidates = rows.inner_splits(min(count, len(rows)), 0), _candidates(table, is_large)
+    splits = rows.inner_splits(min(count, len(rows)), 0)
+    candidates = _candidates(table, is_large, trends)
     parts = [table.encoder.encode(each) for each in test.iter_slices(_ROWS_AT_ONCE)]
 
     def one(candidate: Candidate) -> tuple[Floats, Floats]:
