@@ -3,6 +3,7 @@
 They are fixed candidates of `auto`'s portfolio. The work is bounded, so a large table is sampled.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,9 +11,11 @@ import polars as pl
 
 from app.methods.arrays import Floats, Progress
 from app.methods.effort import in_parallel, steps, unreported
+from app.methods.ensembling.tether import Tether
 from app.methods.features.survey import is_prose, survey
 from app.methods.inference.data import Member
 from app.methods.inference.dataset import Dataset
+from app.methods.inference.linear.model import BASELINE as LINEAR
 from app.methods.inference.targets import Target, Targets
 from app.methods.scoring.squared_errors import Rmse
 from app.methods.search.candidates import Candidate, ExtraTrees
@@ -21,6 +24,7 @@ from app.methods.search.seasons import may_trend
 from app.methods.search.table import EncodedRows
 from app.methods.search.trials import run_trial
 from app.methods.task import Task
+from app.methods.validation.cross import is_predicted
 from app.methods.validation.rows import Rows
 
 _MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 1_200_000, 5000, 30_000
@@ -69,6 +73,27 @@ def fit_baselines(targets: Targets, dataset: Dataset, progress: Progress) -> lis
                 out_of_fold.append(restored(target, validated))
             members.append(Member(name, test_outputs, out_of_fold, baseline=name))
     return members
+
+
+def tethered(targets: Targets, members: list[Member]) -> list[Member]:
+    """Keep the linear baselines' values for freak test rows near boosting's."""
+    names = [each.baseline for each in members]
+    if not all(each.task.is_regression for each in targets.each):
+        return members
+    held, tied = [], np.isin(np.array(names), ["additive", LINEAR])
+    for at, target in enumerate(targets.each):
+        validated = np.array(
+            [target.standardised((each.out_of_fold or [])[at]) for each in members]
+        )
+        tether = Tether.learn(
+            validated[:, is_predicted(validated.sum(axis=0))], names.index("boosting"), tied
+        )
+        test = np.array([target.standardised(each.test[at]) for each in members])
+        held.append(list(map(target.restored, tether.hold(test))))
+    return [
+        replace(member, test=list(own)) if is_tied else member
+        for member, is_tied, own in zip(members, tied, zip(*held, strict=True), strict=True)
+    ]
 
 
 def _candidates(table: EncodedRows, is_large: bool, trends: bool) -> dict[str, Candidate]:

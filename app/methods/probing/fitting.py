@@ -21,7 +21,7 @@ from app.methods.inference.fit import fit_posterior, powers
 from app.methods.inference.forecast import forecast
 from app.methods.inference.linear.model import BASELINE, NEARLY_LINEAR, LinearModel
 from app.methods.inference.posterior import Posterior
-from app.methods.probing.baselines import fit_baselines
+from app.methods.probing.baselines import fit_baselines, tethered
 from app.methods.probing.knowledge import Knowledge
 from app.methods.probing.leaks import without_leaks
 
@@ -52,7 +52,9 @@ def new_baselines(knowledge: Knowledge, progress: Progress = unreported) -> list
         columns = len(dataset.design.names)
         if rows <= _ROWS_A_COLUMN * columns and rows * columns * min(rows, columns) <= _LINEAR_WORK:
             linear.append(linear_model(knowledge).as_baseline())
-    return [*fit_baselines(knowledge.targets, dataset, progress), *linear]
+    members = [*fit_baselines(knowledge.targets, dataset, progress), *linear]
+    # Later rows need the trends that only the linear ones can carry on.
+    return members if dataset.test_is_later else tethered(knowledge.targets, members)
 
 
 def with_baselines(knowledge: Knowledge) -> Knowledge:

@@ -1,7 +1,7 @@
 """Counting words, pairs of words and runs of letters."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -60,7 +60,7 @@ def _counted(columns: np.typing.NDArray[np.int32], starts: Integers, known: int)
     present = columns < known
     starts = starts - np.searchsorted(np.flatnonzero(~present), starts)
     index = np.int32 if len(columns) < 2**31 else np.int64
-    parts = np.ones(starts[-1], np.float32), columns[present], starts.astype(index)
+    parts: Any = np.ones(starts[-1], np.float32), columns[present], starts.astype(index)
     # Going through columns sorts each row in linear time.
     counts = csr_array(parts, shape=(len(starts) - 1, known)).tocsc()
     counts.sum_duplicates()
