@@ -7,7 +7,7 @@ RUN uv sync --locked --no-dev --all-extras --no-install-project
 COPY README.md ./
 COPY alembic alembic
 COPY app app
-COPY leadline leadline
+COPY client client
 RUN uv sync --locked --no-dev --all-extras --no-editable
 
 FROM python:3.14-slim

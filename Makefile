@@ -36,7 +36,7 @@ format: $(UV)
 
 types: $(UV)
 	$(RUN) python tools/client_types.py
-	$(RUN) ruff format leadline/types.py
+	$(RUN) ruff format client/leadline/types.py
 
 bench: $(UV)
 	$(RUN) --group peers python -m benchmarks $(ONLY)

@@ -8,6 +8,18 @@ from app.ledger.routes import router as submissions
 from app.probing.learning_routes import router as learning
 from app.probing.routes import router as probing
 from app.scores.routes import router as scores
+from app.teams.routes import router as teams
 from app.training.routes import router as training
 
-ROUTERS = [competitions, tables, probing, scores, submissions, learning, training, hosting, jobs]
+ROUTERS = [
+    competitions,
+    tables,
+    probing,
+    scores,
+    submissions,
+    learning,
+    training,
+    teams,
+    hosting,
+    jobs,
+]

@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import warnings
 from importlib.metadata import version
 
 import uvicorn
@@ -26,6 +27,10 @@ scores files for those who host a competition. Every `/v1` route needs a bearer 
 
 
 def create_app(backend: Backend) -> FastAPI:
+    # The library still passes FastAPI some options by their former names.
+    warnings.filterwarnings(
+        "ignore", "The `\\w+` parameter is deprecated", module="fastapi_offline"
+    )
     app: FastAPI = FastAPIOffline(
         title="Leadline",
         version=version("leadline"),

@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     # The tests start many processes, and PYTHONDONTWRITEBYTECODE would have each compile anew.
-    for package in ("app", "leadline"):
+    for package in ("app", "client"):
         compileall.compile_dir(support.ROOT / package, quiet=1)
 
 

@@ -11,8 +11,8 @@ from app.core.backend import Backend
 from app.server import create_app
 from app.settings import Settings
 
-TARGET = Path(__file__).parents[1] / "leadline" / "types.py"
-REQUESTS = ["Adjustment", "CompetitionCreate", "Events", "Rules"]
+TARGET = Path(__file__).parents[1] / "client" / "leadline" / "types.py"
+REQUESTS = ["Adjustment", "CompetitionCreate", "Events", "Rules", "SubmissionChange"]
 HEADER = '"""The shapes of requests and answers. `make types` writes this file."""'
 
 
@@ -40,7 +40,7 @@ def main():
         input_file_type=InputFileType.OpenAPI,
         output=TARGET,
         output_model_type=DataModelType.TypingTypedDict,
-        target_python_version=PythonVersion.PY_314,
+        target_python_version=PythonVersion.PY_310,
         custom_file_header=HEADER,
         collapse_root_models=True,
         use_closed_typed_dict=False,

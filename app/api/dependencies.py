@@ -14,10 +14,10 @@ from sqlalchemy.orm import Session
 from app.core import tokens
 from app.core.backend import Access, Backend, find_competition
 from app.core.idempotency import Idempotency
+from app.core.identity import Identity
 from app.core.paging import Paging
 from app.core.schemas import MAX_ID, SLUG_PATTERN
 from app.db.base import now
-from app.db.models import ADMIN_TEAM_ID
 from app.errors import ForbiddenError, UnauthorizedError
 
 _BEARER = HTTPBearer(auto_error=False, description="The admin token, or a team's.")
@@ -31,8 +31,7 @@ async def _backend(request: Request) -> Backend:
 TheBackend = Annotated[Backend, Depends(_backend)]
 
 
-Identify = Callable[[Session], int]
-"""Finds the caller's team."""
+Identify = Callable[[Session], Identity]
 
 
 async def bearer_token(
@@ -61,7 +60,7 @@ async def _identify(
 _Identify = Annotated[Identify, Depends(_identify)]
 
 
-def _caller(backend: TheBackend, identify: _Identify) -> int:
+def _caller(backend: TheBackend, identify: _Identify) -> Identity:
     with backend.db.read() as session:
         return identify(session)
 
@@ -87,8 +86,8 @@ async def _opener(
 
     def open_access() -> Access:
         with backend.db.read() as session:
-            team_id = identify(session)
-            return Access(backend, find_competition(session, team_id, slug), team_id, caller)
+            identity = identify(session)
+            return Access(backend, find_competition(session, identity, slug), identity, caller)
 
     return open_access
 
@@ -101,17 +100,17 @@ def _access(open_access: OpenAccess) -> Access:
     return open_access()
 
 
-CallerId = Annotated[int, Depends(_caller)]
+Identified = Annotated[Identity, Depends(_caller)]
 TeamAccess = Annotated[Access, Depends(_access)]
 
 
-def require_admin(team_id: int) -> None:
-    if team_id != ADMIN_TEAM_ID:
+def require_admin(identity: Identity) -> None:
+    if not identity.is_admin:
         raise ForbiddenError("Only the admin can do this.")
 
 
 async def _admin_access(access: TeamAccess) -> Access:
-    require_admin(access.team_id)
+    require_admin(access.identity)
     return access
 
 

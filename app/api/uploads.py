@@ -1,6 +1,7 @@
 """Receiving a file, as the raw body or as the multipart field `file`, straight onto the disk."""
 
 import csv
+import io
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -15,8 +16,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.api.routing import limited_body
 from app.core.backend import Access
+from app.core.identity import Identity
 from app.core.uploads import Upload
-from app.db.models import ADMIN_TEAM_ID
 from app.errors import InvalidInputError, OverQuotaError, quote
 from app.storage import file_digest
 from app.tables.source import ColumnType, DateOrder, DecimalMark, ReadOptions
@@ -29,9 +30,13 @@ _BINARY = {"type": "string", "format": "binary"}
 _DECLARABLE = ("number", "date", "text")
 
 
-def file_body(**others: object) -> dict[str, Any]:
+def file_body(*beside: str, **others: object) -> dict[str, Any]:
     """The OpenAPI description of a route's file, and of any other body that it takes."""
-    form = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
+    form = {
+        "type": "object",
+        "properties": dict.fromkeys(("file", *beside), _BINARY),
+        "required": ["file"],
+    }
     content = {
         **others,
         "multipart/form-data": {"schema": form},
@@ -82,26 +87,45 @@ async def in_turn[Result](work: Callable[..., Result], *arguments: object) -> Re
 
 @asynccontextmanager
 async def receive_file(
-    request: Request, access: Access, options: ReadOptions, limit: int | None = None
+    request: Request,
+    access: Access,
+    options: ReadOptions,
+    limit: int | None = None,
+    beside: Sequence[str] = (),
 ) -> AsyncIterator[Upload]:
-    """The file, in a scratch folder that is removed on leaving the block."""
+    """Give the file, in a scratch folder that is removed on leaving the block.
+
+    A multipart body may have the fields `beside` too.
+    """
     allowed = access.backend.settings.max_upload_bytes
     body = limited_body(request, min(limit or allowed, allowed))
-    name = None
-    with _counted(access.team_id):
-        if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            part = await _file_part(request, body)
-            body, name = _blocks(part), (part.filename or "").replace("\0", "")[:255]
+    bodies, name = {"file": body}, None
+    with _counted(access.identity):
+        if is_multipart(request):
+            parts = await _parts(request, body, beside)
+            bodies = {field: _blocks(part) for field, part in parts.items()}
+            name = (parts["file"].filename or "").replace("\0", "")[:255]
         async with contextmanager_in_threadpool(access.backend.storage.scratch()) as scratch:
-            await _save(body, path := scratch / "upload")
+            for field, content in bodies.items():
+                await _save(content, scratch / field)
             if "idempotency-key" in request.headers:
-                request.state.body_digest = await run_in_threadpool(file_digest, path)
-            yield Upload(path, name, scratch, options)
+                digests = [await run_in_threadpool(file_digest, scratch / each) for each in bodies]
+                request.state.body_digest = "".join(digests)
+            others = {
+                field: Upload(scratch / field, None, scratch, options)
+                for field in bodies.keys() - {"file"}
+            }
+            yield Upload(scratch / "file", name, scratch, options, others)
+
+
+def is_multipart(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
 
 
 @contextmanager
-def _counted(team_id: int) -> Iterator[None]:
-    if team_id != ADMIN_TEAM_ID and _OPEN_UPLOADS[team_id] >= MAX_OPEN_UPLOADS:
+def _counted(identity: Identity) -> Iterator[None]:
+    team_id = identity.team_id
+    if not identity.is_admin and _OPEN_UPLOADS[team_id] >= MAX_OPEN_UPLOADS:
         raise OverQuotaError(
             f"Your team has {MAX_OPEN_UPLOADS} uploads under way. Wait for some to end.",
             retry_after=1,
@@ -131,19 +155,27 @@ async def _save(body: AsyncIterator[bytes], path: Path) -> None:
     append(pending)
 
 
-async def _file_part(request: Request, body: AsyncIterator[bytes]) -> UploadFile:
+async def _parts(
+    request: Request, body: AsyncIterator[bytes], beside: Sequence[str]
+) -> dict[str, UploadFile]:
+    parser = MultiPartParser(request.headers, body, max_files=1 + len(beside), max_fields=10)  # type: ignore[arg-type]
     try:
-        form = await MultiPartParser(request.headers, body, max_files=1, max_fields=10).parse()  # type: ignore[arg-type]
+        form = await parser.parse()
     except (MultiPartException, ValueError) as error:
         raise InvalidInputError(f"The multipart body cannot be read ({error}).") from error
-    part = form.get("file")
-    if not isinstance(part, UploadFile) or len(form.multi_items()) > 1:
+    if not isinstance(form.get("file"), UploadFile) or len(form.multi_items()) > len(
+        form.keys() & {"file", *beside}
+    ):
         await form.close()
+        others = "".join(f", and may have `{name}`" for name in beside)
         raise InvalidInputError(
-            "A multipart body has one field, `file`, as in `curl -F file=@train.csv`."
+            f"A multipart body has one field `file`, as in `curl -F file=@train.csv`{others}."
             " Options go into the URL's query."
         )
-    return part
+    return {
+        field: UploadFile(io.BytesIO(part.encode())) if isinstance(part, str) else part
+        for field, part in form.items()
+    }
 
 
 async def _blocks(part: UploadFile) -> AsyncIterator[bytes]:

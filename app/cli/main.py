@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+"""The client's commands, and beside them those that need the service's code."""
 
 import os
 import signal
@@ -8,26 +8,21 @@ from typing import Annotated
 
 import typer
 
-from app.cli import daily, hosting, ledger, operating, training
-from app.cli.output import explain
+from app.cli import operating, setup
+from app.errors import LeadlineError
+from leadline.cli.main import new_cli, run
 
-cli = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for group in (daily, ledger, training, hosting, operating):
-    cli.add_typer(group.commands)
+cli = new_cli()
+cli.add_typer(setup.commands)
+cli.add_typer(operating.commands)
 
 
 @cli.callback()
-def options(supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
-    """Leadline keeps, blends and scores prediction-competition submissions.
-
-    The daily round is probe, scores and blend. These talk to the service at LEADLINE_URL with
-    LEADLINE_TOKEN; beside a local `leadline serve`, neither is needed.
-    """
+def options(
+    context: typer.Context, supervised: Annotated[bool, typer.Option(hidden=True)] = False
+) -> None:
+    if os.name == "nt" and context.invoked_subcommand in ("serve", "api", "worker", "demo"):
+        raise LeadlineError("The service does not run on Windows. Start it in WSL or a container.")
     if supervised:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
 
@@ -39,7 +34,4 @@ def _stop_with_parent() -> None:
 
 
 def main() -> None:
-    try:
-        cli(prog_name="leadline")
-    except Exception as error:
-        sys.exit(explain(error))
+    run(cli, LeadlineError)

@@ -5,9 +5,9 @@ from typing import Any
 
 from app.cli.column_roles import guess_roles, needs_labels
 from app.cli.downloads import Download
-from app.cli.output import say
 from app.tables.preview import Preview, preview
 from leadline import ApiError, Client, Competition
+from leadline.cli.output import say
 
 _FILES_TO_NAME = 50
 

@@ -267,7 +267,7 @@ def load_catalog(scope: Scope, versions: Mapping[str, int] | None = None) -> Cat
 
 @lru_cache(maxsize=_CACHED_TABLES)
 def id_index(table: StoredTable) -> IdIndex:
-    return IdIndex(table.ids())
+    return IdIndex(table.ids(), was_reordered=table.info.was_reordered)
 
 
 @lru_cache(maxsize=_CACHED_TABLES)

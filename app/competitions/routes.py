@@ -1,8 +1,8 @@
 from app.api.dependencies import (
     AdminAccess,
-    CallerId,
     Confirm,
     Idempotent,
+    Identified,
     PageWanted,
     TeamAccess,
     TheBackend,
@@ -22,7 +22,7 @@ router = new_router("Competitions", "/v1")
 
 @router.post("/competitions", status_code=201)
 def create_competition(
-    body: CompetitionCreate, backend: TheBackend, caller: CallerId, idempotency: Idempotent
+    body: CompetitionCreate, backend: TheBackend, caller: Identified, idempotency: Idempotent
 ) -> CompetitionRead:
     """Admin only. It is external until it gets a `solution` table."""
     require_admin(caller)
@@ -32,7 +32,7 @@ def create_competition(
 
 @router.get("/competitions")
 def list_competitions(
-    backend: TheBackend, caller: CallerId, paging: PageWanted
+    backend: TheBackend, caller: Identified, paging: PageWanted
 ) -> Page[CompetitionRead]:
     with backend.db.read() as session:
         return competitions.list_visible(backend, session, caller, paging)
@@ -65,6 +65,6 @@ def delete_competition(access: AdminAccess) -> None:
 
 
 @router.get("/metrics")
-def list_metrics(_caller: CallerId, paging: PageWanted) -> Page[MetricRead]:
+def list_metrics(_caller: Identified, paging: PageWanted) -> Page[MetricRead]:
     """Lists the metrics that are built in, and those that the host has installed."""
     return page_of_list(competitions.list_metrics(), paging)

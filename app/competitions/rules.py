@@ -9,7 +9,7 @@ from app.competitions import service as competitions
 from app.competitions.catalog import load_catalog
 from app.competitions.schemas import CompetitionRead, Rules
 from app.core.backend import Scope
-from app.db.models import Submission
+from app.db.models import DecimalsFrom, Submission
 from app.errors import ConflictError, ask_to_confirm
 
 _DISPLAY_RULES = {"score_decimals", "score_rounding"}
@@ -28,9 +28,27 @@ def change(scope: Scope, rules: Rules, *, confirmed: bool) -> CompetitionRead:
         raise ask_to_confirm(" ".join(consequences))
     for name, value in changes.items():
         setattr(competition, name, value)
+    if "score_decimals" in rules.model_fields_set:
+        competition.decimals_from = DecimalsFrom.RULES
     if _DISPLAY_RULES & rules.model_fields_set:
         _correct_reported_decimals(scope)
     return competitions.view(scope)
+
+
+def learn_decimals(scope: Scope, seen: int) -> bool:
+    """Take the most decimals that imported scores have had, unless the rules give them.
+
+    Say whether that changed them.
+    """
+    known, source = scope.competition.score_decimals, scope.competition.decimals_from
+    if source == DecimalsFrom.DEFAULT or (source == DecimalsFrom.SCORES and seen > known):
+        set_decimals(scope, seen, DecimalsFrom.SCORES)
+    return scope.competition.score_decimals != known
+
+
+def set_decimals(scope: Scope, decimals: int, source: str) -> None:
+    scope.competition.score_decimals, scope.competition.decimals_from = decimals, source
+    _correct_reported_decimals(scope)
 
 
 def _require_changeable(scope: Scope, changes: dict[str, Any]) -> None:

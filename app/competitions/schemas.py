@@ -55,7 +55,9 @@ class Rules(RequestModel):
         description="A test column, such as a date. The public rows are then the first"
         " `public_fraction` in its order, and not drawn at random.",
     )
-    score_decimals: int = Field(default=5, ge=0, le=15)
+    score_decimals: int = Field(
+        default=5, ge=0, le=15, description="If left out, imported scores correct it."
+    )
     score_rounding: Rounding = "truncate"
     daily_limit: int | None = Field(
         default=None, ge=1, le=10**9, description="Submissions per team and UTC day."

@@ -13,10 +13,19 @@ from app.competitions.catalog import public_fraction
 from app.competitions.schemas import CompetitionCreate, CompetitionRead, MetricRead
 from app.core.backend import Access, Backend, Scope
 from app.core.idempotency import Idempotency
+from app.core.identity import ADMIN, Identity
 from app.core.paging import Paging, page
 from app.core.schemas import Page
 from app.db.base import Json
-from app.db.models import ADMIN_TEAM_ID, Competition, DeletedFolder, Entry, Submission, Team
+from app.db.models import (
+    ADMIN_TEAM_ID,
+    Competition,
+    DecimalsFrom,
+    DeletedFolder,
+    Entry,
+    Submission,
+    Team,
+)
 from app.errors import (
     ConflictError,
     InvalidInputError,
@@ -44,17 +53,19 @@ def create(
     if session.scalar(select(Competition.id).filter_by(slug=request.slug)):
         raise ConflictError(f"A competition {quote(request.slug)} exists. Choose another slug.")
     seed = secrets.randbits(53) if request.seed is None else request.seed
+    has_decimals = "score_decimals" in request.model_fields_set
     competition = Competition(
         **request.model_dump(exclude={"id_column", "target", "metric_options", "seed"}),
         metric_options=_checked_options(request.metric, request.metric_options),
         id_columns=id_columns,
         targets=targets,
         seed=seed,
+        decimals_from=DecimalsFrom.RULES if has_decimals else DecimalsFrom.DEFAULT,
         folder=uuid4().hex,
     )
     session.add(competition)
     session.flush()
-    scope = Scope(backend, session, competition, admin)
+    scope = Scope(backend, session, competition, admin, ADMIN)
     return idempotency.remember(scope, view(scope))
 
 
@@ -90,19 +101,21 @@ def list_metrics() -> list[MetricRead]:
 
 
 def list_visible(
-    backend: Backend, session: Session, team_id: int, paging: Paging
+    backend: Backend, session: Session, identity: Identity, paging: Paging
 ) -> Page[CompetitionRead]:
-    query, team = select(Competition), session.get_one(Team, team_id)
-    if not team.is_admin:
-        query = query.filter_by(id=team.competition_id)
-    return page(session, query, paging, lambda row: view(Scope(backend, session, row, team)))
+    query, team = select(Competition), session.get_one(Team, identity.team_id)
+    if not identity.is_admin:
+        query = query.filter_by(id=identity.competition_id)
+    return page(
+        session, query, paging, lambda row: view(Scope(backend, session, row, team, identity))
+    )
 
 
 def view(scope: Scope) -> CompetitionRead:
     read = CompetitionRead.model_validate(scope.competition)
     read.closed = is_closed(scope)
     read.public_fraction = public_fraction(scope)
-    if not scope.team.is_admin:
+    if not scope.is_admin:
         read.seed = None
     return read
 
@@ -114,7 +127,7 @@ def is_closed(scope: Scope) -> bool:
 
 def sees_private(scope: Scope) -> bool:
     """The one gate to a hosted competition's private and unrounded scores."""
-    return scope.team.is_admin or is_closed(scope)
+    return scope.is_admin or is_closed(scope)
 
 
 def has_entries(scope: Scope) -> bool:

@@ -9,6 +9,7 @@ from typing import Protocol
 from sqlalchemy import ColumnElement, Select, bindparam, select
 from sqlalchemy.orm import Session
 
+from app.core.identity import Identity
 from app.core.queue import Queue, migrate_queue
 from app.db import migrate
 from app.db.base import now
@@ -19,8 +20,10 @@ from app.db.models import (
     Competition,
     HistoryItem,
     Job,
+    Member,
     Model,
     Output,
+    ScoreImport,
     Submission,
     Team,
 )
@@ -37,9 +40,8 @@ _PAIR = (
 )
 _LOCKED_PAIR = _PAIR.with_for_update(of=Competition)
 _BY_SLUG = select(Competition.id).filter_by(slug=bindparam("slug"))
-_TEAMS_BY_SLUG = _BY_SLUG.join(Team).where(Team.id == bindparam("team"))
 
-type TeamOwned = Submission | Blend | Model | Output | Job | HistoryItem
+type TeamOwned = Submission | Blend | Model | Output | Job | HistoryItem | ScoreImport | Member
 
 
 class Backend:
@@ -72,8 +74,8 @@ class Backend:
 class Caller(Protocol):
     """The request for which work is done."""
 
-    def identify(self, session: Session) -> int:
-        """Find the team's id, or refuse a token that is not valid now."""
+    def identify(self, session: Session) -> Identity:
+        """Find whose it is, or refuse a token that is not valid now."""
 
     def arrived_at(self) -> datetime:
         """When its last byte came in, or now if more are to come."""
@@ -87,8 +89,17 @@ class Scope:
     session: Session
     competition: Competition
     team: Team
+    identity: Identity
     moment: datetime = field(default_factory=now)
     """When the request arrived. Deadlines and quotas go by it, however long the work takes."""
+
+    @property
+    def is_admin(self) -> bool:
+        return self.identity.is_admin
+
+    @property
+    def author(self) -> str:
+        return self.identity.member or self.team.name
 
     @property
     def folder(self) -> Folder:
@@ -99,7 +110,7 @@ class Scope:
 
     def visible[Row: TeamOwned](self, model: type[Row]) -> Select[Row]:
         """The team's own rows; for the admin, every team's."""
-        if self.team.is_admin:
+        if self.is_admin:
             return select(model).where(model.competition_id == self.competition.id)
         return select(model).where(self.own(model))
 
@@ -110,7 +121,7 @@ class Access:
 
     backend: Backend
     competition_id: int
-    team_id: int
+    identity: Identity
     caller: Caller | None = None
 
     @contextmanager
@@ -128,16 +139,16 @@ class Access:
             yield scope
 
     def _scope(self, session: Session, *, lock: bool) -> Scope:
-        ids = {"competition": self.competition_id, "team": self.team_id}
+        ids = {"competition": self.competition_id, "team": self.identity.team_id}
         # A team goes only with its competition.
         if (found := session.execute(_LOCKED_PAIR if lock else _PAIR, ids).first()) is None:
             raise NotFoundError("The competition has been deleted.")
         moment = self.caller.arrived_at() if self.caller else now()
-        return Scope(self.backend, session, *found, moment)
+        return Scope(self.backend, session, *found, self.identity, moment)
 
 
-def find_competition(session: Session, team_id: int, slug: str) -> int:
-    query = _BY_SLUG if team_id == ADMIN_TEAM_ID else _TEAMS_BY_SLUG
-    if (found := session.connection().scalar(query, {"slug": slug, "team": team_id})) is None:
+def find_competition(session: Session, identity: Identity, slug: str) -> int:
+    found = session.connection().scalar(_BY_SLUG, {"slug": slug})
+    if found is None or not (identity.is_admin or identity.competition_id == found):
         raise NotFoundError(f"There is no competition {quote(slug)}.")
     return found

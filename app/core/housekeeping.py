@@ -14,9 +14,9 @@ from sqlalchemy.orm import Session
 
 from app.core import idempotency, sign_ins
 from app.core.backend import Access, Backend, Scope
+from app.core.identity import ADMIN
 from app.db.base import now
 from app.db.models import (
-    ADMIN_TEAM_ID,
     OPEN_STATES,
     Competition,
     DeletedFolder,
@@ -105,7 +105,7 @@ def _remove_orphans(backend: Backend, before: datetime) -> int:
         competitions = session.scalars(select(Competition.id)).all()
     removed = 0
     for competition_id in competitions:
-        access = Access(backend, competition_id, ADMIN_TEAM_ID)
+        access = Access(backend, competition_id, ADMIN)
         with suppress(NotFoundError):
             with access.read() as scope:
                 folder, used = scope.folder, _in_use(scope, before)

@@ -7,14 +7,27 @@ import secrets
 import tempfile
 from contextlib import suppress
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
-from app.db.models import ADMIN_TEAM_ID, Token
+from app.core.identity import ADMIN, Identity
+from app.db.models import Member, Team, Token
 from app.errors import InvalidInputError, UnauthorizedError
 from app.settings import Settings
 
-_BY_DIGEST = select(Token).filter_by(digest=bindparam("digest"))
+_HOLDERS = (
+    select(
+        Token.id,
+        Token.team_id,
+        func.coalesce(Member.competition_id, Team.competition_id),
+        Member.name,
+    )
+    .join(Team, Team.id == Token.team_id)
+    .outerjoin(Member, Member.id == Token.member_id)
+)
+_BY_DIGEST = _HOLDERS.where(Token.digest == bindparam("digest"))
+_BY_ID = _HOLDERS.where(Token.id == bindparam("id"))
+_NOT_VALID = "The token is wrong or has been revoked."
 
 
 def new_token() -> str:
@@ -41,17 +54,21 @@ def admin_digest(settings: Settings) -> str:
     return token_digest(token)
 
 
-def find(session: Session, token: str, *, admin_digest: str) -> Token | None:
-    """Find a token's row. The admin's has none."""
+def find(session: Session, token: str, *, admin_digest: str) -> tuple[int | None, Identity]:
+    """Find a token's id and its holder. The admin's token has no id."""
     digest = token_digest(token)
     if hmac.compare_digest(digest, admin_digest):
-        return None
-    if (found := session.scalar(_BY_DIGEST, {"digest": digest})) is None:
-        raise UnauthorizedError("The token is wrong or has been revoked.")
-    return found
+        return None, ADMIN
+    if (found := session.connection().execute(_BY_DIGEST, {"digest": digest}).first()) is None:
+        raise UnauthorizedError(_NOT_VALID)
+    return found[0], Identity(*found[1:])
 
 
-def authenticate(session: Session, token: str, *, admin_digest: str) -> int:
-    """The id of the token's team."""
-    found = find(session, token, admin_digest=admin_digest)
-    return found.team_id if found else ADMIN_TEAM_ID
+def authenticate(session: Session, token: str, *, admin_digest: str) -> Identity:
+    return find(session, token, admin_digest=admin_digest)[1]
+
+
+def holder(session: Session, token_id: int) -> Identity:
+    if (found := session.connection().execute(_BY_ID, {"id": token_id}).first()) is None:
+        raise UnauthorizedError(_NOT_VALID)
+    return Identity(*found[1:])

@@ -1,6 +1,6 @@
 """A received file, and the limits under which each kind is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.settings import Settings
@@ -18,6 +18,8 @@ class Upload:
     name: str | None
     scratch: Path
     options: ReadOptions
+    beside: dict[str, Upload] = field(default_factory=dict)
+    """The other fields of a multipart body."""
 
     def source(self, limits: Limits) -> Source:
         return Source(self.path, self.scratch, limits, self.options)

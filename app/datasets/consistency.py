@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.competitions.catalog import FEATURE_TABLES, Catalog, id_index
+from app.competitions.extra_rows import EXTRA, require_like_train
 from app.errors import Fault, InvalidInputError, quote, quote_some, refuse
 from app.tables.grid import FAULTS_PER_KIND
 from app.tables.ids import UNKNOWN, IdIndex
@@ -40,6 +41,8 @@ def check_against_others(
                 _require_as_many_rows(table, other, other_name)
     if name in FEATURE_TABLES:
         _check_types(name, after)
+    if name == EXTRA:
+        require_like_train(after)
     _check_target_is_hidden(after)
     if name == "solution" and solution and not confirmed:
         _require_no_constant_correction(table, solution)

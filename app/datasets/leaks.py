@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from app.competitions.catalog import Catalog
+from app.competitions.extra_rows import EXTRA
 from app.errors import Fault, quote, refuse
 from app.methods.arrays import Floats, Hashes, Integers, Mask
 from app.methods.leakage import is_patterned, same_classes, same_values
@@ -37,7 +38,9 @@ _UNIT = r"^[^\d.+-]+|\D+$|[ ']"
 
 def require_no_leak(uploaded: str, catalog: Catalog, solution: StoredTable) -> None:
     """Check what the upload could have changed. The catalog has the uploaded table in it."""
-    names = {"solution": list(catalog.tables), "test": ["test", "train"]}.get(uploaded, [uploaded])
+    names = {"solution": list(catalog.tables), "test": ["test", "train", EXTRA]}.get(
+        uploaded, [uploaded]
+    )
     is_ranked = catalog.roles.metric.task_type == "ranked_labels"
     targets = [_Answers(solution, at, is_ranked) for at in range(len(solution.info.targets))]
     for name, answers in product(filter(catalog.tables.__contains__, names), targets):
@@ -131,7 +134,7 @@ def _pairings(name: str, catalog: Catalog, answers: _Answers) -> Iterator[Intege
         by_id = answers.index.locate(ids.to_series().fill_null(""))
     elif table.info.rows == len(answers.index):
         by_id = np.arange(table.info.rows)
-    if name == "train" and test and (hashes := _feature_hashes(catalog)):
+    if name in ("train", EXTRA) and test and (hashes := _feature_hashes(catalog, table)):
         (in_train, in_test), given_ids = hashes, by_id
         of_test = answers.index.locate(test.ids())
         if by_id is not None and is_patterned(table.truth(answers.at)):
@@ -154,9 +157,9 @@ def _pairings(name: str, catalog: Catalog, answers: _Answers) -> Iterator[Intege
         yield by_id
 
 
-def _feature_hashes(catalog: Catalog) -> tuple[Hashes, Hashes] | None:
+def _feature_hashes(catalog: Catalog, train: StoredTable) -> tuple[Hashes, Hashes] | None:
     """A hash of each training and test row's features, if the tables share any."""
-    train, test, types = catalog.table("train"), catalog.table("test"), catalog.types("test")
+    test, types = catalog.table("test"), catalog.types("test")
     pairs = pair_names(test.info.other_columns, train.info.other_columns)
     if not (some := list(pairs)[:: len(pairs) // _COMPARED_FEATURES + 1]):
         return None

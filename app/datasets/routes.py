@@ -25,7 +25,7 @@ _BYTES = "application/octet-stream"
 async def upload_table(
     name: TableName,
     request: Request,
-    access: AdminAccess,
+    access: TeamAccess,
     options: Options,
     confirm: Confirm = False,
     skip_unlabelled: Annotated[
@@ -33,10 +33,15 @@ async def upload_table(
         Query(description="Leaves out `train`'s rows whose target is empty, or zero under MAPE."),
     ] = False,
 ) -> TableRead:
-    """Admin only. CSV, Parquet or xlsx, plain or packed. A second upload makes a new version.
+    """CSV, Parquet or xlsx, plain or packed. A second upload makes a new version.
 
+    It is for the admin, and in an external competition for members too.
     A table that seems to give the solution away to teams is a 422, unless `confirm` is set.
     """
+
+    def admit() -> None:
+        with access.read() as scope:
+            tables.require_may_upload(scope, name)
 
     def store(upload: Upload) -> TableRead:
         parsed = tables.parse(
@@ -48,6 +53,7 @@ async def upload_table(
             prepare_scoring(scope)
         return stored
 
+    await run_in_threadpool(admit)
     async with receive_file(request, access, options) as upload:
         return await run_in_threadpool(store, upload)
 

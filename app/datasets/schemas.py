@@ -32,3 +32,4 @@ class TableRead(ResponseModel):
     classes: list[str] | None
     positive_class: str | None
     created_at: datetime
+    warnings: list[str] = Field(default=[], description="What an upload means for older files.")

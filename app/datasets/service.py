@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import polars as pl
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from app.competitions import suitability
 from app.competitions.catalog import (
@@ -15,14 +15,16 @@ from app.competitions.catalog import (
     stored_table,
     table_rows,
 )
+from app.competitions.extra_rows import EXTRA
 from app.competitions.service import has_entries
 from app.core.backend import Access, Scope
 from app.core.uploads import Upload
+from app.datasets import versions
 from app.datasets.consistency import check_against_others
 from app.datasets.leaks import require_no_leak
 from app.datasets.schemas import TableRead
-from app.db.models import Submission, Table
-from app.errors import ConflictError, NotFoundError
+from app.db.models import ADMIN_TEAM_ID, Submission, Table, Team
+from app.errors import ConflictError, ForbiddenError, NotFoundError
 from app.hosting import board
 from app.hosting.scorer import Scorer, current_solution
 from app.storage import StagedFile
@@ -49,16 +51,25 @@ def parse(
 ) -> CheckedTable:
     """Do all the slow work of an upload, before the write lock is taken."""
     with access.read() as scope:
-        require_replaceable(scope, name)
+        _require_replaceable(scope, name)
         catalog, competition = load_catalog(scope), scope.competition
         solution = current_solution(scope)
+        is_predicted = name in ("train", "test") and _has_submissions(scope)
+        earlier = versions.earlier_versions(scope, name) if name in ("train", "test") else []
+    if name == EXTRA:
+        catalog.table("train")
     if name == "solution":
         suitability.require(catalog, suitability.HOSTING)
     source = upload.source(table_limits(access.backend.settings))
     in_order = partial(_ids_in_public_order, catalog) if catalog.public_by else None
     split = DefaultSplit(solution, competition.public_fraction, competition.seed, in_order)
     parsed = _parse(name, source, catalog, split, skip_unlabelled=skip_unlabelled)
+    table = versions.continuing(name, parsed.table, earlier, source.scratch_file())
+    if name == "test" and is_predicted and table.info.same_rows_as != catalog.table(name).rows_key:
+        raise versions.other_rows(table, catalog.table(name))
     _check(name, parsed, catalog, solution, confirmed=confirmed)
+    if is_predicted or not table.info.was_reordered:
+        parsed = replace(parsed, table=table)
     if name == "test":
         catalog.with_table(name, parsed.table).public_column()
     scorer = Scorer()
@@ -106,7 +117,11 @@ def _other_classes(name: TableName, catalog: Catalog) -> tuple[str, ...]:
     """The classes of the other labelled table, or else those that the sample's columns name."""
     if len(catalog.roles.targets) > 1:
         return ()
-    other = next(iter(catalog.infos(["train"])), None) if name == "solution" else catalog.solution
+    other = (
+        next(iter(catalog.infos(["train"])), None)
+        if name in ("solution", EXTRA)
+        else catalog.solution
+    )
     classes, sample = (
         (other and other.targets[0].classes) or [],
         catalog.tables.get("sample_submission"),
@@ -130,7 +145,8 @@ def _check(
 
 def store(scope: Scope, upload: CheckedTable) -> TableRead:
     name, catalog, before = upload.name, load_catalog(scope), upload.checked_against
-    require_replaceable(scope, name)
+    require_may_upload(scope, name)
+    _require_replaceable(scope, name)
     if (catalog.roles, catalog.declared_public_fraction) != (
         before.roles,
         before.declared_public_fraction,
@@ -143,6 +159,13 @@ def store(scope: Scope, upload: CheckedTable) -> TableRead:
                 f"Another `{read_from}` was stored meanwhile. Send this table again."
             )
         _check(name, upload.parsed, catalog, current_solution(scope), confirmed=upload.confirmed)
+    if name == "test" and name in catalog.tables:
+        if (
+            _has_submissions(scope)
+            and upload.parsed.table.info.same_rows_as != catalog.table(name).rows_key
+        ):
+            raise ConflictError("A submission was stored meanwhile. Send this table again.")
+        versions.keep_probes(scope, catalog, upload.parsed.table)
     if name == "solution":
         board.rescore(scope, upload.scorer, upload.parsed.table)
         scope.competition.hosted = True
@@ -151,13 +174,13 @@ def store(scope: Scope, upload: CheckedTable) -> TableRead:
         scope.folder.keep(file)
     if current := table_rows(scope).get(name):
         current.is_current = False
-    versions = select(func.max(Table.version)).filter_by(
+    latest = select(func.max(Table.version)).filter_by(
         competition_id=scope.competition.id, name=name
     )
     row = Table(
         competition_id=scope.competition.id,
         name=name,
-        version=(scope.session.scalar(versions) or 0) + 1,
+        version=(scope.session.scalar(latest) or 0) + 1,
         is_current=True,
         original_digest=upload.files["original"].digest,
         shared_digest=upload.files["shared"].digest,
@@ -166,16 +189,56 @@ def store(scope: Scope, upload: CheckedTable) -> TableRead:
     )
     scope.session.add(row)
     scope.session.flush()
-    return view(scope, row)
+    stored = view(scope, row)
+    stored.warnings = _consequences(scope, name, catalog, upload.parsed.table)
+    return stored
 
 
-def require_replaceable(scope: Scope, name: TableName) -> None:
-    live = select(Submission.id).filter_by(competition_id=scope.competition.id, deleted_at=None)
-    if name == "test" and (scope.session.scalar(live.limit(1)) or has_entries(scope)):
-        raise ConflictError(
-            "The test table cannot change once submissions exist, since they predict its rows."
-            " Make a new competition."
+def _consequences(scope: Scope, name: TableName, before: Catalog, new: StoredTable) -> list[str]:
+    """Say what a table means for the files that the ledger has."""
+    files = select(func.count()).where(scope.own(Submission), Submission.deleted_at.is_(None))
+    if name == "sample_submission" and (count := scope.session.scalar(files)):
+        return [
+            f"{count:,} files are older than this sample. Download them again to have its shape:"
+            " the dashboard and `leadline download` give it, and so does `?shape=current`."
+        ]
+    validated = files.where(Submission.out_of_fold.is_not(None))
+    old = before.tables.get("train") if name == "train" else None
+    if old and new.info.same_rows_as != old.rows_key and scope.session.scalar(validated):
+        return [
+            "The ids or targets differ from the last version's, so out-of-fold predictions for that"
+            f" one are no longer used. To add rows and keep them, upload those as `{EXTRA}`."
+        ]
+    return []
+
+
+def may_upload(scope: Scope) -> bool:
+    """All teams share the tables, so a member may change them only if that can hurt no rival."""
+    if scope.is_admin or scope.competition.hosted or scope.identity.member is None:
+        return scope.is_admin
+    rivals = select(Team.id).where(
+        Team.competition_id == scope.competition.id, Team.id != scope.team.id
+    )
+    return scope.team.id == ADMIN_TEAM_ID or scope.session.scalar(rivals.limit(1)) is None
+
+
+def require_may_upload(scope: Scope, name: TableName) -> None:
+    if not (scope.is_admin if name == "solution" else may_upload(scope)):
+        raise ForbiddenError(
+            "Only the admin can upload this table. In an external competition, members of the"
+            " admin's team or of the only other one can upload any but `solution`."
         )
+
+
+def _live(scope: Scope) -> Select[int]:
+    return select(Submission.id).filter_by(competition_id=scope.competition.id, deleted_at=None)
+
+
+def _has_submissions(scope: Scope) -> bool:
+    return bool(scope.session.scalar(_live(scope).limit(1))) or has_entries(scope)
+
+
+def _require_replaceable(scope: Scope, name: TableName) -> None:
     train = table_rows(scope).get("train") if name == "train_labels" else None
     if train and stored_table(scope, train).info.joins_labels:
         raise ConflictError(
@@ -184,7 +247,7 @@ def require_replaceable(scope: Scope, name: TableName) -> None:
         )
     if name == "solution" and not scope.competition.hosted:
         scored = Submission.public_score.is_not(None) | Submission.private_score.is_not(None)
-        if scope.session.scalar(live.where(scored).limit(1)):
+        if scope.session.scalar(_live(scope).where(scored).limit(1)):
             raise ConflictError(
                 "Scores have been reported from outside, so this competition cannot be hosted here."
                 " Make a new competition for the solution."
@@ -193,7 +256,7 @@ def require_replaceable(scope: Scope, name: TableName) -> None:
 
 def visible_rows(scope: Scope) -> dict[str, Table]:
     rows = table_rows(scope)
-    return {name: row for name, row in rows.items() if scope.team.is_admin or name != "solution"}
+    return {name: row for name, row in rows.items() if scope.is_admin or name != "solution"}
 
 
 def find(scope: Scope, name: TableName) -> Table:
@@ -223,7 +286,7 @@ def file_to_download(access: Access, name: TableName) -> Path:
     with access.read() as scope:
         row, folder = find(scope, name), scope.folder
         info = stored_table(scope, row).info
-    if scope.team.is_admin:
+    if scope.is_admin:
         return folder.fetch(row.original_digest)
     if row.shared_digest:
         return folder.fetch(row.shared_digest)
@@ -244,7 +307,9 @@ def file_to_download(access: Access, name: TableName) -> Path:
 def delete(scope: Scope, name: TableName) -> None:
     """Its files stay for the results that came from it."""
     row = find(scope, name)
-    require_replaceable(scope, name)
+    _require_replaceable(scope, name)
+    if name == "test" and _has_submissions(scope):
+        raise ConflictError("Submissions predict the test table's rows, so it cannot be deleted.")
     if name == "solution" and has_entries(scope):
         raise ConflictError(
             "The board has entries, so the solution can be replaced but not deleted."

@@ -12,6 +12,12 @@ ADMIN_TEAM_ID = 1
 """The first migration makes this team. It alone belongs to no competition."""
 
 
+class DecimalsFrom(StrEnum):
+    DEFAULT = "default"
+    SCORES = "scores"
+    RULES = "rules"
+
+
 class Competition(Base):
     __tablename__ = "competitions"
     __table_args__ = NEVER_REUSE_IDS
@@ -32,6 +38,7 @@ class Competition(Base):
     seed: Mapped[int]
     """It decides which rows are public, so only the admin sees it."""
     score_decimals: Mapped[int]
+    decimals_from: Mapped[str] = mapped_column(default=DecimalsFrom.DEFAULT)
     score_rounding: Mapped[str]
     daily_limit: Mapped[int | None]
     deadline: Mapped[datetime | None]
@@ -54,9 +61,18 @@ class Team(Base):
     """Each invalid file moves this later; the team must wait once it is too far ahead."""
     created_at: Mapped[CreatedAt]
 
-    @property
-    def is_admin(self) -> bool:
-        return self.id == ADMIN_TEAM_ID
+
+class Member(Base):
+    """A person in a team. It names its competition, since the admin's team has none."""
+
+    __tablename__ = "members"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    competition_id: Mapped[int] = belongs_to("competitions")
+    team_id: Mapped[int] = belongs_to("teams")
+    name: Mapped[str]
+    created_at: Mapped[CreatedAt]
 
 
 class Token(Base):
@@ -65,6 +81,7 @@ class Token(Base):
 
     id: Mapped[Id]
     team_id: Mapped[int] = belongs_to("teams")
+    member_id: Mapped[int | None] = belongs_to("members")
     digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[CreatedAt]
 
@@ -119,6 +136,10 @@ class Job(Base):
     id: Mapped[Id]
     competition_id: Mapped[int] = belongs_to("competitions")
     team_id: Mapped[int] = belongs_to("teams")
+    member: Mapped[str | None]
+    """The name of whoever asked for it, if that was a member."""
+    reads_solution: Mapped[bool] = mapped_column(default=False)
+    """Only the admin sees such a job."""
     kind: Mapped[str]
     lane: Mapped[str]
     turn: Mapped[int]
@@ -177,6 +198,10 @@ class Submission(Base):
     """How a probe was made: its `kind`, a feature's `scale`, a `constant` file's probabilities, or
     the digest of the `twin` that it copies. A baseline has its `learner`."""
     description: Mapped[str]
+    author: Mapped[str | None]
+    uploaded_as: Mapped[str | None]
+    """The name that the team's own file had, which is also its name in Kaggle's history."""
+    parameters: Mapped[Json | None]
     digest: Mapped[str]
     probabilities: Mapped[str | None]
     """The digest of a file that also has the probabilities from which its labels were made."""
@@ -232,7 +257,7 @@ class ScoreChange(Base):
     submission_id: Mapped[int] = belongs_to("submissions")
     board: Mapped[str]
     old: Mapped[float]
-    new: Mapped[float]
+    new: Mapped[float | None]
     reason: Mapped[str]
     changed_at: Mapped[CreatedAt]
 
@@ -241,11 +266,14 @@ class HistoryItem(Base):
     """A row of an outside site's submission history, matched to a submission or not."""
 
     __tablename__ = "history_items"
+    __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[Id]
     competition_id: Mapped[int] = belongs_to("competitions")
     team_id: Mapped[int] = belongs_to("teams")
     submission_id: Mapped[int | None] = belongs_to("submissions")
+    by_hand: Mapped[bool] = mapped_column(default=False)
+    """A person has said which file it is, or that it has none, so imports leave that alone."""
     ref: Mapped[str | None]
     file_name: Mapped[str]
     description: Mapped[str]
@@ -253,6 +281,24 @@ class HistoryItem(Base):
     public_score: Mapped[float | None]
     private_score: Mapped[float | None]
     submitted_at: Mapped[datetime]
+
+
+class ScoreImport(Base):
+    """A file of scores that changed something."""
+
+    __tablename__ = "score_imports"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    competition_id: Mapped[int] = belongs_to("competitions")
+    team_id: Mapped[int] = belongs_to("teams")
+    author: Mapped[str]
+    recorded: Mapped[int]
+    is_cut_short: Mapped[bool]
+    """Whether it was a listing that cannot have reached back far enough."""
+    changes: Mapped[Json] = mapped_column(deferred=True)
+    """What it takes to undo it."""
+    created_at: Mapped[CreatedAt]
 
 
 class Blend(Base):

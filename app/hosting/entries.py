@@ -1,20 +1,21 @@
 """A team's own files: validating them, storing them, and entering them on a hosted board."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from app.competitions import suitability
 from app.competitions.catalog import Catalog, load_catalog
 from app.core.backend import Access, Scope
 from app.core.uploads import Upload
 from app.db.base import Json
 from app.db.models import Submission
-from app.errors import ConflictError, InvalidInputError, TooLargeError, quote_some
+from app.errors import ConflictError, Fault, InvalidInputError, TooLargeError, quote_some, refuse
 from app.hosting import board
 from app.hosting.scorer import ScorableFile, Scorer
-from app.ledger import quota, submissions, team_space
+from app.ledger import editing, out_of_fold, quota, submissions, team_space
 from app.ledger.limits import submission_limits
 from app.ledger.new_files import NewFile, stage_submission
-from app.ledger.schemas import FileCheck, SubmissionDetail
+from app.ledger.schemas import FileCheck, SubmissionChange, SubmissionDetail
 from app.ledger.vectors import constant_recipe
 from app.storage import StagedFile
 from app.tables.submission_files import SubmissionFile, read_predictions
@@ -27,13 +28,29 @@ class CheckedFile:
     staged: list[StagedFile]
     scorer: Scorer
     recipe: Json | None
+    out_of_fold: out_of_fold.Checked | None
 
 
-def admit(access: Access) -> int:
-    """What can be refused before a file is received. Returns the most bytes that it may have."""
+def admit(access: Access, *, with_out_of_fold: bool) -> int:
+    """Refuse what can be refused before a file is received, and give the most bytes for it."""
     with access.read() as scope:
         quota.require_few_invalid_files(scope)
-        return submission_limits(access.backend.settings, load_catalog(scope)).unpacked_bytes
+        catalog = load_catalog(scope)
+    tables = ["test", *["train"] * (with_out_of_fold and "train" in catalog.tables)]
+    return sum(
+        submission_limits(access.backend.settings, catalog, each).unpacked_bytes for each in tables
+    )
+
+
+def _check_out_of_fold(access: Access, catalog: Catalog, upload: Upload) -> out_of_fold.Checked:
+    suitability.require(catalog, suitability.VALIDATION_SCORES)
+    try:
+        return out_of_fold.check(access, catalog, upload)
+    except InvalidInputError as error:
+        faults = [
+            replace(each, message=f"In `out_of_fold`: {each.message}") for each in error.faults
+        ]
+        raise refuse(*faults or [Fault(f"In `out_of_fold`: {error}")]) from error
 
 
 def _read(access: Access, upload: Upload) -> tuple[Catalog, SubmissionFile]:
@@ -73,6 +90,8 @@ def check(access: Access, upload: Upload, *, submit: bool) -> CheckedFile:
     """Do all the slow work of an upload, before the write lock is taken."""
     catalog, read = _read(access, upload)
     predictions, scorer = read.predictions, Scorer()
+    given = upload.beside.get("out_of_fold")
+    validated = _check_out_of_fold(access, catalog, given) if given else None
     file = ScorableFile(predictions.without_probabilities().digest(), lambda: predictions)
     with ThreadPoolExecutor(1) as beside:
         staged = beside.submit(stage_submission, catalog, upload.scratch, predictions, file.digest)
@@ -80,21 +99,32 @@ def check(access: Access, upload: Upload, *, submit: bool) -> CheckedFile:
             with access.read() as scope:
                 board.judge(scope, scorer, catalog, file)
     return CheckedFile(
-        catalog, file, staged.result(), scorer, constant_recipe(catalog, predictions)
+        catalog, file, staged.result(), scorer, constant_recipe(catalog, predictions), validated
     )
 
 
 def store(
-    scope: Scope, checked: CheckedFile, *, description: str, submit: bool
+    scope: Scope, checked: CheckedFile, notes: SubmissionChange, *, name: str | None, submit: bool
 ) -> SubmissionDetail:
     catalog = load_catalog(scope)
     if not submit:
         team_space.require_room(scope)
-    draft = submissions.Draft("upload", description, checked.file.digest, recipe=checked.recipe)
+    draft = submissions.Draft(
+        "upload",
+        notes.description or name or "",
+        checked.file.digest,
+        recipe=checked.recipe,
+        uploaded_as=name,
+        parameters=notes.parameters,
+    )
     new = NewFile.of(checked.staged, draft)
     (submission,) = submissions.add(scope, [new.draft], tables=checked.catalog.versions)
     if submit and catalog.hosted:
         board.enter(scope, submission, board.judge(scope, checked.scorer, catalog, checked.file))
+    if checked.out_of_fold:
+        checked.out_of_fold.keep(scope, submission)
+    elif notes.cv_score is not None:
+        editing.report_validation_score(scope, submission, notes.cv_score)
     for staged in new.staged:
         scope.folder.keep(staged)
     return submissions.detail(scope, submission)

@@ -1,42 +1,11 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from app.core.schemas import ObjectId, RequestModel, ResponseModel, example
 
 Board = Literal["public", "private"]
-
-
-class TeamCreate(RequestModel):
-    model_config = example({"name": "Gradient Descenders"})
-
-    name: Annotated[
-        str,
-        StringConstraints(
-            strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"
-        ),
-    ]
-
-
-class TeamRead(ResponseModel):
-    id: int
-    name: str
-    created_at: datetime
-
-
-class TeamCreated(TeamRead):
-    token: str = Field(description="Shown only here.")
-    token_id: int
-
-
-class TokenRead(ResponseModel):
-    id: int
-    created_at: datetime
-
-
-class TokenCreated(TokenRead):
-    token: str = Field(description="Shown only here.")
 
 
 class FinalsChoice(RequestModel):

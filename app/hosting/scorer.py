@@ -49,7 +49,7 @@ def _parts(solution: StoredTable, test: StoredTable, task_type: type[TaskType]) 
 
 def truth_for_rehearsal(scope: Scope, versions: Mapping[str, int]) -> Truth:
     """The one way out for the targets, and it is the admin's alone."""
-    assert scope.team.is_admin
+    assert scope.is_admin
     rows = table_rows(scope, versions)
     solution, test = (stored_table(scope, rows[name]) for name in ("solution", "test"))
     task_types = load_catalog(scope, versions).task_types

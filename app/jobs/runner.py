@@ -19,6 +19,7 @@ from tenacity import before_sleep_log, retry, retry_if_exception, stop_after_att
 from app import logs
 from app.competitions.catalog import load_catalog
 from app.core.backend import Access, Backend
+from app.core.identity import Identity
 from app.db.base import now
 from app.db.engine import is_outage
 from app.db.models import Job
@@ -122,7 +123,8 @@ class Runner:
         return _reconnecting(write)
 
     def _attempt(self, job: Job, scratch: Path, *, is_helping: bool = False) -> Ending:
-        access = Access(self._backend, job.competition_id, job.team_id)
+        identity = Identity(job.team_id, job.competition_id, job.member)
+        access = Access(self._backend, job.competition_id, identity)
         handler, settings = self._handlers[job.kind], self._backend.settings
         compute = handler.help if is_helping and handler.help else handler.compute
         work, threads = _reconnecting(partial(_prepare, handler, access, job, scratch))

@@ -5,16 +5,17 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, func, select, true, update
 from sqlalchemy.orm import Session
 
 from app.competitions.catalog import Catalog, load_catalog
 from app.core.backend import Scope
+from app.core.identity import Identity
 from app.core.paging import Order, Paging, page
 from app.core.queue import Lane
 from app.core.schemas import Page
 from app.db.base import Json, now
-from app.db.models import OPEN_STATES, Job, JobState, Team
+from app.db.models import OPEN_STATES, Job, JobState
 from app.errors import ForbiddenError, NotFoundError, OverQuotaError
 from app.jobs.kinds import Inputs, JobKind
 from app.jobs.schemas import JobRead
@@ -27,7 +28,7 @@ _ENDED_STATES = [state for state in JobState if state not in OPEN_STATES]
 
 
 def may_run_jobs(scope: Scope) -> bool:
-    return not scope.competition.hosted or scope.team.is_admin or scope.competition.team_jobs
+    return not scope.competition.hosted or scope.is_admin or scope.competition.team_jobs
 
 
 def catalog_for_job(scope: Scope) -> Catalog:
@@ -44,6 +45,8 @@ def enqueue[OptionsT: BaseModel, InputsT: Inputs](
     options: OptionsT,
     inputs: InputsT,
     lane: Lane | None = None,
+    *,
+    reads_solution: bool = False,
 ) -> JobRead:
     """Pin the catalog's tables and the inputs, and queue a job in its kind's lane or another."""
     lane = lane or kind.lane
@@ -56,6 +59,8 @@ def enqueue[OptionsT: BaseModel, InputsT: Inputs](
     job = Job(
         competition_id=scope.competition.id,
         team_id=scope.team.id,
+        member=scope.identity.member,
+        reads_solution=reads_solution,
         kind=kind.name,
         lane=lane,
         turn=_next_turn(scope, lane),
@@ -82,21 +87,28 @@ def _next_turn(scope: Scope, lane: Lane) -> int:
     return int(max((own_last or 0) + 1, next_to_start or last or 0))
 
 
-def read(session: Session, team_id: int, job_id: int) -> JobRead:
-    job = session.get(Job, job_id)
-    if job is None or not (job.team_id == team_id or session.get_one(Team, team_id).is_admin):
+def _seen_by(identity: Identity) -> ColumnElement[bool]:
+    if identity.is_admin:
+        return true()
+    is_own = (Job.team_id == identity.team_id) & (Job.competition_id == identity.competition_id)
+    return is_own & ~Job.reads_solution
+
+
+def read(session: Session, identity: Identity, job_id: int) -> JobRead:
+    if (job := session.scalar(select(Job).where(Job.id == job_id, _seen_by(identity)))) is None:
         raise NotFoundError(f"Your team has no job {job_id}.")
     return JobRead.model_validate(job)
 
 
 def find(scope: Scope, job_id: int) -> JobRead:
-    if (job := scope.session.scalar(scope.visible(Job).where(Job.id == job_id))) is None:
+    query = scope.visible(Job).where(Job.id == job_id, _seen_by(scope.identity))
+    if (job := scope.session.scalar(query)) is None:
         raise NotFoundError(f"Your team has no job {job_id} in this competition.")
     return JobRead.model_validate(job)
 
 
 def list_page(scope: Scope, paging: Paging, *, ended: bool | None = None) -> Page[JobRead]:
-    query = scope.visible(Job)
+    query = scope.visible(Job).where(_seen_by(scope.identity))
     if ended is not None:
         query = query.where(Job.state.in_(_ENDED_STATES if ended else OPEN_STATES))
     return page(scope.session, query, paging, JobRead.model_validate, Order(descending=True))
@@ -112,11 +124,11 @@ def still_open(session: Session, job_ids: Collection[int]) -> set[int]:
     )
 
 
-def cancel(session: Session, team_id: int, job_id: int) -> JobRead:
+def cancel(session: Session, identity: Identity, job_id: int) -> JobRead:
     """The worker sees the new state and kills the computation. An ended job stays as it is."""
-    read(session, team_id, job_id)
+    read(session, identity, job_id)
     _end(session, Job.id == job_id, JobState.CANCELLED)
-    return read(session, team_id, job_id)
+    return read(session, identity, job_id)
 
 
 def start_attempt(session: Session, job_id: int, max_attempts: int, machine: str) -> Job | None:

@@ -12,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.api.dependencies import Idempotent, TeamAccess
 from app.core.backend import Backend, Scope
+from app.core.identity import Identity
 from app.jobs import service as jobs
 from app.jobs.schemas import JobRead
 
@@ -26,9 +27,9 @@ class JobWatcher:
         self._newest_at = 0.0
         self._poller: asyncio.Task[None] | None = None
 
-    async def job(self, team_id: int, job_id: int, seconds: float) -> JobRead:
+    async def job(self, identity: Identity, job_id: int, seconds: float) -> JobRead:
         """The job, once it has ended or the time is up."""
-        job = await run_in_threadpool(self._read, team_id, job_id)
+        job = await run_in_threadpool(self._read, identity, job_id)
         if not (seconds and job.is_open):
             return job
         ended = asyncio.Event()
@@ -40,7 +41,7 @@ class JobWatcher:
                 await asyncio.wait_for(ended.wait(), seconds)
         finally:
             del self._waiting[ended]
-        return await run_in_threadpool(self._read, team_id, job_id)
+        return await run_in_threadpool(self._read, identity, job_id)
 
     async def _poll(self) -> None:
         while self._waiting:
@@ -54,9 +55,9 @@ class JobWatcher:
                     if job_id not in still_open:
                         ended.set()
 
-    def _read(self, team_id: int, job_id: int) -> JobRead:
+    def _read(self, identity: Identity, job_id: int) -> JobRead:
         with self._backend.db.read() as session:
-            return jobs.read(session, team_id, job_id)
+            return jobs.read(session, identity, job_id)
 
     def _still_open(self, job_ids: set[int]) -> set[int]:
         with self._backend.db.read() as session:
@@ -85,7 +86,7 @@ async def _job_starter(
 
     async def start(enqueue: Enqueue) -> JobRead:
         job = await run_in_threadpool(enqueue_once, enqueue)
-        return await watcher.job(access.team_id, job.id, wait)
+        return await watcher.job(access.identity, job.id, wait)
 
     return start
 

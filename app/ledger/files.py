@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
 
+import polars as pl
 from pydantic import BaseModel
 
 from app.competitions.catalog import Catalog, load_catalog
 from app.core.backend import Scope
 from app.db.base import Json
 from app.db.models import Submission
+from app.errors import ConflictError
+from app.ledger.schemas import Shape
 from app.ledger.vectors import from_vector
 from app.methods.probing.probe_files import ProbeScale, feature_probe
 from app.tables.predictions import Predictions
@@ -95,15 +98,21 @@ def _batches[Item](catalog: Catalog, files: Sequence[Item]) -> Iterator[Sequence
 
 
 def render_files(
-    scope: Scope, submissions: Sequence[Submission], *, probabilities: bool = False
+    scope: Scope,
+    submissions: Sequence[Submission],
+    *,
+    probabilities: bool = False,
+    shape: Shape = "original",
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's name and content, made only as it is asked for, after the session has closed.
 
-    A file takes its shape from the tables as they were when it was made, so it never changes.
+    The original shape is from the tables as they were when the file was made, so it never changes.
     """
+    today = load_catalog(scope).versions if shape == "current" else {}
+    sample = {name: today[name] for name in today.keys() & {"sample_submission"}}
     runs = [
         (load_catalog(scope, versions), list(run))
-        for versions, run in groupby(submissions, key=lambda submission: submission.tables)
+        for versions, run in groupby(submissions, key=lambda submission: submission.tables | sample)
     ]
 
     def render() -> Iterator[tuple[str, bytes]]:
@@ -114,7 +123,24 @@ def render_files(
             ):
                 yield (
                     file_name(submission),
-                    template.render(predictions, probabilities=probabilities),
+                    template.render(
+                        _reshaped(catalog, submission, predictions), probabilities=probabilities
+                    ),
                 )
 
     return render()
+
+
+def _reshaped(catalog: Catalog, submission: Submission, predictions: Predictions) -> Predictions:
+    """Give a file the columns of a sample that came after it, such as one for each class."""
+    if catalog.versions == submission.tables:
+        return predictions
+    task_types, parts = catalog.task_types, []
+    for task_type, own in zip(task_types, predictions.split(len(task_types)), strict=True):
+        if (own.scored.dtypes[0] == pl.String) != task_type.holds_text:
+            raise ConflictError(
+                f"Submission {submission.id} holds other predictions than the sample does. Upload"
+                " it again."
+            )
+        parts.append(task_type.with_its_columns(own))
+    return Predictions.join(parts)

@@ -20,6 +20,7 @@ from app.ledger import submissions, team_space
 from app.ledger.limits import submission_limits
 from app.ledger.schemas import SubmissionDetail
 from app.methods.arrays import Mask
+from app.methods.scoring.evaluation import Evaluation
 from app.storage import StagedFile, stage
 from app.tables.ids import IdIndex
 from app.tables.predictions import Predictions
@@ -30,13 +31,14 @@ class OutOfFold(BaseModel, frozen=True):
     digest: str
     train_version: int
     train_digest: str
+    """That table's `rows_key`."""
 
     @classmethod
     def of(cls, catalog: Catalog, file: StagedFile) -> Self:
         return cls(
             digest=file.digest,
             train_version=catalog.versions["train"],
-            train_digest=catalog.table("train").digest,
+            train_digest=catalog.table("train").rows_key,
         )
 
 
@@ -45,7 +47,7 @@ def usable_digest(catalog: Catalog, submission: Submission) -> str | None:
     if not (submission.out_of_fold and (train := catalog.tables.get("train"))):
         return None
     record = OutOfFold.model_validate(submission.out_of_fold)
-    return record.digest if record.train_digest == train.digest else None
+    return record.digest if record.train_digest == train.rows_key else None
 
 
 class ValidationScore(TypedDict):
@@ -56,18 +58,16 @@ class ValidationScore(TypedDict):
     cv_row_set: int
 
 
-def validation_score(
-    catalog: Catalog, predictions: Predictions, among: Mask | None = None
-) -> ValidationScore | None:
-    """Score out-of-fold predictions, whoever made them, on all their rows or on some.
-
-    None if the metric is undefined on those rows.
-    """
+def evaluate(catalog: Catalog, predictions: Predictions, among: Mask) -> Evaluation:
     train, task_types = catalog.table("train"), catalog.task_types
-    known = predicted_rows(predictions) if among is None else among
-    rows = TrueRows.of(train, type(task_types[0]), *[np.flatnonzero(known)] * 2)
-    evaluation = rows.evaluate(task_types, for_metric(task_types, predictions, train))
-    if not evaluation.is_defined:
+    rows = TrueRows.of(train, type(task_types[0]), *[np.flatnonzero(among)] * 2)
+    return rows.evaluate(task_types, for_metric(task_types, predictions, train))
+
+
+def validation_score(catalog: Catalog, predictions: Predictions) -> ValidationScore | None:
+    """Score out-of-fold predictions, whoever made them. None if the metric is undefined there."""
+    known = predicted_rows(predictions)
+    if not (evaluation := evaluate(catalog, predictions, known)).is_defined:
         return None
     return {
         "cv_score": evaluation.score(),
@@ -91,6 +91,12 @@ class Checked:
     record: OutOfFold
     score: ValidationScore
 
+    def keep(self, scope: Scope, submission: Submission) -> None:
+        submission.out_of_fold = self.record.model_dump()
+        for name, value in self.score.items():
+            setattr(submission, name, value)
+        scope.folder.keep(self.staged)
+
 
 def admit(access: Access, submission_id: int) -> tuple[Catalog, int]:
     """Check that the submission takes a file, and return the most bytes that it may have."""
@@ -111,7 +117,7 @@ def admit(access: Access, submission_id: int) -> tuple[Catalog, int]:
 def check(access: Access, catalog: Catalog, upload: Upload) -> Checked:
     train = catalog.table("train")
     source = upload.source(submission_limits(access.backend.settings, catalog, "train"))
-    index = IdIndex(train.ids(), "training")
+    index = IdIndex(train.ids(), "training", was_reordered=train.info.was_reordered)
     # The training rows hide nothing, so an unknown class is a fault here.
     form = replace(
         catalog.format,
@@ -133,10 +139,8 @@ def check(access: Access, catalog: Catalog, upload: Upload) -> Checked:
 def store(access: Access, submission_id: int, checked: Checked) -> SubmissionDetail:
     with access.write() as scope:
         submission = submissions.find(scope, submission_id, own=True)
-        replaced, submission.out_of_fold = submission.out_of_fold, checked.record.model_dump()
-        for name, value in checked.score.items():
-            setattr(submission, name, value)
-        scope.folder.keep(checked.staged)
+        replaced = submission.out_of_fold
+        checked.keep(scope, submission)
         detail = submissions.detail(scope, submission)
     if replaced and team_space.is_capped(scope):
         with access.write() as scope:

@@ -26,6 +26,12 @@ def read(scope: Scope) -> QuotaRead:
         Submission.submitted_at >= midnight,
         Submission.submitted_at < resets_at,
         ~exists().where(HistoryItem.submission_id == Submission.id, HistoryItem.status != "error"),
+        # A renamed file's row has not found it, but shows by its score that it is counted.
+        ~exists().where(
+            scope.own(HistoryItem),
+            HistoryItem.submission_id.is_(None),
+            HistoryItem.public_score == Submission.public_score,
+        ),
     )
     used = sum(scope.session.scalar(query) or 0 for query in (in_history, others))
     limit = scope.competition.daily_limit
@@ -52,6 +58,6 @@ def require_few_invalid_files(scope: Scope) -> None:
 
 def count_invalid_file(scope: Scope) -> None:
     team = scope.team
-    if not team.is_admin:
+    if not scope.is_admin:
         start = max(team.strikes_clear_at or now(), now())
         team.strikes_clear_at = start + timedelta(seconds=_SECONDS_PER_INVALID_FILE)

@@ -1,9 +1,10 @@
+import json
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, JsonValue
 
-from app.core.schemas import ResponseModel, example
+from app.core.schemas import Description, RequestModel, ResponseModel, Score, example
 
 Origin = Literal["probe", "upload", "blend", "model", "adjustment", "ensemble", "baseline"]
 SubmissionSort = Literal[
@@ -18,10 +19,43 @@ SubmissionSort = Literal[
 ]
 
 
+Shape = Literal["original", "current"]
+TrackingVerdict = Literal["too_few", "tracks", "unclear", "does_not_track"]
+
+MAX_PARAMETER_BYTES = 1 << 16
+
+
+def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
+    if (
+        len(json.dumps(parameters, allow_nan=False, ensure_ascii=False).encode())
+        > MAX_PARAMETER_BYTES
+    ):
+        raise ValueError(f"they may take {MAX_PARAMETER_BYTES:,} bytes as JSON")
+    return parameters
+
+
+Parameters = Annotated[dict[str, JsonValue], AfterValidator(_storable)]
+
+
+class SubmissionChange(RequestModel):
+    """Fields that are left out stay."""
+
+    model_config = example(
+        {"description": "More leaves", "cv_score": 0.812}, {"public_score": None}
+    )
+
+    description: Description | None = None
+    parameters: Parameters | None = None
+    cv_score: Score | None = Field(
+        default=None, description="For a file with no out-of-fold predictions."
+    )
+    public_score: None = Field(default=None, description="Null takes a reported score back.")
+
+
 class ScoreChangeRead(ResponseModel):
     board: Literal["public", "private"]
     old: float
-    new: float
+    new: float | None = Field(description="Null if the score was taken back.")
     reason: str
     changed_at: datetime
 
@@ -52,7 +86,7 @@ class SubmissionRead(ResponseModel):
     file_name: str = Field(default="", examples=["probe-33-ll3f9a0c21d7e4.csv"])
     public_score: float | None = Field(examples=[0.671])
     private_score: float | None
-    cv_score: float | None = Field(description="Of its out-of-fold predictions, if it has any.")
+    cv_score: float | None = Field(description="Of its out-of-fold predictions, or as reported.")
     exact_scores: ExactScores | None = Field(
         default=None, description="Hosted: unrounded. Teams see them after the close."
     )
@@ -63,11 +97,17 @@ class SubmissionRead(ResponseModel):
     submitted_at: datetime | None
     created_at: datetime
     cv_rows: int | None = Field(description="How many training rows its `cv_score` is of.")
+    author: str | None = Field(description="The member who made it, or else the team.")
+    parameters: dict[str, Any] | None
+    uploaded_as: str | None = Field(description="The name that the team's own file had.")
 
 
 class SubmissionDetail(SubmissionRead):
     has_probabilities: bool = Field(
         default=False, description="Whether the probabilities behind its labels are kept."
+    )
+    predates_sample: bool = Field(
+        default=False, description="If so, `?shape=current` gives its file in the sample's shape."
     )
     parents: list[int] = Field(description="The submissions that this one was computed from.")
     tables: dict[str, int] = Field(description="The version of each table that it came from.")
@@ -82,3 +122,22 @@ class FileCheck(ResponseModel):
     rows: int
     duplicate_of: int | None
     warnings: list[str]
+
+
+class TrackedFile(ResponseModel):
+    submission: int = Field(validation_alias="id")
+    description: str
+    cv_score: float
+    public_score: float
+
+
+class Tracking(ResponseModel):
+    verdict: TrackingVerdict
+    message: str
+    pairs: int = Field(description="The pairs of files that differ in both scores.")
+    agreeing_pairs: int
+    rank_correlation: float | None = Field(description="Kendall's tau-b.")
+    gap: float | None = Field(
+        description="The median of the public score less the validation score."
+    )
+    files: list[TrackedFile]

@@ -1,5 +1,6 @@
 """The ledger of submissions: adding, finding, listing and deleting them."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
@@ -16,13 +17,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import contains_eager
 
-from app.competitions.catalog import table_rows
+from app.competitions.catalog import stored_table, table_rows
 from app.competitions.service import is_closed, sees_private
 from app.core.backend import Scope
 from app.core.paging import Order, Paging, page
 from app.core.schemas import Page
 from app.db.base import Json, now
-from app.db.models import Blend, Entry, Job, Model, ScoreChange, Submission
+from app.db.models import Blend, Entry, HistoryItem, Job, Model, ScoreChange, Submission
 from app.errors import ConflictError, ForbiddenError, NotFoundError
 from app.jobs import service as jobs
 from app.ledger.files import file_name, new_file_token
@@ -58,6 +59,8 @@ class Draft:
     cv_row_set: int | None = None
     out_of_fold: Json | None = None
     probabilities: str | None = None
+    uploaded_as: str | None = None
+    parameters: Json | None = None
 
 
 @dataclass(frozen=True)
@@ -75,15 +78,14 @@ def add(
     scope: Scope, drafts: Sequence[Draft], *, tables: dict[str, int], job: Job | None = None
 ) -> list[Submission]:
     """Add submissions that were computed from the given versions of the tables."""
-    test = table_rows(scope).get("test")
-    if test is None or test.version != tables["test"]:
-        raise ConflictError("The test table was replaced meanwhile. Send the request again.")
+    _require_todays_rows(scope, drafts, tables["test"])
     first_with = first_with_digests(scope, [draft.digest for draft in drafts])
     submissions = [
         Submission(
             **vars(draft),
             competition_id=scope.competition.id,
             team_id=scope.team.id,
+            author=scope.author,
             token=new_file_token(),
             tables=tables,
             job_id=job.id if job else None,
@@ -97,6 +99,20 @@ def add(
         if (first := first_with.setdefault(submission.digest, submission.id)) != submission.id:
             submission.duplicate_of = first
     return submissions
+
+
+def _require_todays_rows(scope: Scope, drafts: Sequence[Draft], version: int) -> None:
+    """A feature probe is a column of the test table, and any other file needs only its rows."""
+    test = table_rows(scope).get("test")
+    if test and test.version == version:
+        return
+    made_for = table_rows(scope, {"test": version})["test"]
+    if (
+        test is None
+        or any(draft.feature for draft in drafts)
+        or stored_table(scope, test).rows_key != stored_table(scope, made_for).rows_key
+    ):
+        raise ConflictError("The test table was replaced meanwhile. Send the request again.")
 
 
 def first_with_digests(scope: Scope, digests: Sequence[str]) -> dict[str, int]:
@@ -183,10 +199,15 @@ def _order(scope: Scope, sort: SubmissionSort) -> Order:
         # Scores of different rows cannot be compared, so the files that cover most come first.
         train = table_rows(scope).get("train")
         made_for = Submission.out_of_fold["train_digest"].as_string()
+        key, count = (
+            ((table := stored_table(scope, train)).rows_key, table.info.rows) if train else ("", 0)
+        )
+        # A score that was only reported is taken to be of all the training rows.
+        is_reported = Submission.cv_score.is_not(None) & made_for.is_(None)
         groups = [
-            case((made_for == (train.parsed_digest if train else ""), 1), else_=0),
-            func.coalesce(Submission.cv_rows, 0),
-            func.coalesce(Submission.cv_row_set, 0),
+            case(((made_for == key) | is_reported, 1), else_=0),
+            case((is_reported, count), else_=func.coalesce(Submission.cv_rows, 0)),
+            case((Submission.cv_rows == count, 0), else_=func.coalesce(Submission.cv_row_set, 0)),
         ]
     return Order(_sort_value(scope, sort), sort.startswith("-"), groups)
 
@@ -217,7 +238,10 @@ def list_all(scope: Scope, filters: Filters) -> Sequence[Submission]:
 def export(scope: Scope, filters: Filters) -> bytes:
     columns = [name for name in SubmissionRead.model_fields if name != "exact_scores"]
     rows = (view(scope, each).model_dump(mode="json") for each in list_all(scope, filters))
-    return spreadsheet_csv(columns, ([row[name] for name in columns] for row in rows))
+    flat = (
+        row | {"parameters": row["parameters"] and json.dumps(row["parameters"])} for row in rows
+    )
+    return spreadsheet_csv(columns, ([row[name] for name in columns] for row in flat))
 
 
 def shown(scope: Scope, exact: float) -> float:
@@ -238,9 +262,11 @@ def view(scope: Scope, submission: Submission) -> SubmissionRead:
 
 def detail(scope: Scope, submission: Submission) -> SubmissionDetail:
     changes = select(ScoreChange).filter_by(submission_id=submission.id).order_by(ScoreChange.id)
+    sample = table_rows(scope).get("sample_submission")
     return SubmissionDetail(
         **dict(view(scope, submission)),
         has_probabilities=submission.probabilities is not None,
+        predates_sample=bool(sample and sample.version != submission.tables.get(sample.name)),
         parents=submission.parents,
         tables={name: version for name, version in submission.tables.items() if name != "solution"},
         job=submission.job_id,
@@ -250,8 +276,10 @@ def detail(scope: Scope, submission: Submission) -> SubmissionDetail:
     )
 
 
-def set_score(scope: Scope, submission: Submission, board: str, score: float, reason: str) -> bool:
-    """Returns whether anything changed. A replaced score goes into the submission's history."""
+def set_score(
+    scope: Scope, submission: Submission, board: str, score: float | None, reason: str
+) -> bool:
+    """Say whether anything changed. A replaced score goes into the submission's history."""
     old = getattr(submission, f"{board}_score")
     if old == score:
         return False
@@ -266,11 +294,21 @@ def set_score(scope: Scope, submission: Submission, board: str, score: float, re
     return True
 
 
+def release_rows(scope: Scope, submission: Submission) -> Sequence[HistoryItem]:
+    """Keep its rows of Kaggle's history as records, which no import gives to a file again."""
+    rows = scope.session.scalars(select(HistoryItem).filter_by(submission_id=submission.id)).all()
+    for row in rows:
+        row.submission_id, row.by_hand = None, True
+    return rows
+
+
 def delete(scope: Scope, submission: Submission) -> None:
     """The row stays, because it still counts against the quota and under the Ladder."""
-    if submission.entry and is_closed(scope) and not scope.team.is_admin:
+    if submission.entry and is_closed(scope) and not scope.is_admin:
         raise ConflictError("The competition has closed, so its entries stay as they are.")
     submission.deleted_at = now()
+    if release_rows(scope, submission):  # They count against the quota in its place.
+        submission.submitted_at = None
     twins = (
         (Submission.competition_id == submission.competition_id)
         & (Submission.team_id == submission.team_id)

@@ -12,7 +12,7 @@ MAX_OFF_THE_BOARD = 1000
 
 
 def is_capped(scope: Scope) -> bool:
-    return scope.competition.hosted and not scope.team.is_admin
+    return scope.competition.hosted and not scope.is_admin
 
 
 def require_room(scope: Scope) -> None:

@@ -3,7 +3,7 @@ from typing import Literal
 from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
-from app.api.dependencies import CallerId, TheBackend, require_admin
+from app.api.dependencies import Identified, TheBackend, require_admin
 from app.api.routing import new_router
 from app.core.schemas import ProblemDetails
 from app.errors import UnavailableError
@@ -31,7 +31,7 @@ def ready(backend: TheBackend) -> dict[str, Literal["ok"]]:
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def metrics(request: Request, backend: TheBackend, caller: CallerId) -> Response:
+def metrics(request: Request, backend: TheBackend, caller: Identified) -> Response:
     """Admin only. This process's requests and the whole queue, for Prometheus."""
     require_admin(caller)
     with backend.db.read() as session:

@@ -8,7 +8,8 @@ import polars as pl
 from sqlalchemy import select
 
 from app.core.backend import Access, Backend, Scope
-from app.db.models import ADMIN_TEAM_ID, Competition, Submission, Table
+from app.core.identity import ADMIN
+from app.db.models import Competition, Submission, Table
 from app.ledger.out_of_fold import OutOfFold, predicted_rows, row_set
 from app.tables.predictions import Predictions
 from app.tables.solution import with_public_classes
@@ -24,7 +25,7 @@ def upgrade(backend: Backend) -> None:
         competitions = session.scalars(select(Competition.id)).all()
     for competition_id in competitions:
         for step in (_find_public_classes, _count_validated_rows):
-            with Access(backend, competition_id, ADMIN_TEAM_ID).write() as scope:
+            with Access(backend, competition_id, ADMIN).write() as scope:
                 step(scope)
 
 

@@ -12,6 +12,7 @@ from app.jobs import service as jobs
 from app.ledger import quota, submissions
 from app.overview.schemas import Action, Coverage, NextStep, Overview
 from app.probing.schemas.probes import PLANNED_PROBES, PlannedProbesResult
+from app.scores import imports
 
 
 def read(scope: Scope) -> Overview:
@@ -30,7 +31,7 @@ def read(scope: Scope) -> Overview:
     overview = Overview(
         competition=competitions.view(scope),
         team=scope.team.id,
-        tables=[*catalog.tables, *["solution"] * (catalog.hosted and scope.team.is_admin)],
+        tables=[*catalog.tables, *["solution"] * (catalog.hosted and scope.is_admin)],
         may_run_jobs=jobs.may_run_jobs(scope),
         quota=quota.read(scope),
         submissions=total,
@@ -65,7 +66,7 @@ def _hosted_step(scope: Scope, overview: Overview) -> tuple[Action, str]:
     if overview.competition.closed:
         return "wait", "The competition has closed. The private leaderboard is final."
     teams = select(Team.id).filter_by(competition_id=scope.competition.id).limit(1)
-    if scope.team.is_admin:
+    if scope.is_admin:
         if scope.session.scalar(teams) is None:
             return "teams", "Add the teams, and give each its token."
         return "wait", "The competition is open, and the teams can submit."
@@ -79,11 +80,11 @@ def _set_up_step(scope: Scope, overview: Overview) -> tuple[Action, str] | None:
         ["test"] if overview.competition.hosted or not overview.trains_models else ["train", "test"]
     )
     if lacking := " and ".join(f"`{name}`" for name in needed if name not in overview.tables):
-        if scope.team.is_admin:
+        if scope.is_admin:
             return "tables", f"Upload {lacking}."
         return "wait", f"The admin has yet to upload {lacking}."
     if "planned" in overview.probes.kinds and overview.competition.public_fraction is None:
-        if scope.team.is_admin:
+        if scope.is_admin:
             return (
                 "rules",
                 "Set `public_fraction`, the share of test rows that the public score uses.",
@@ -97,6 +98,11 @@ def _daily_step(scope: Scope, overview: Overview, measured: int) -> tuple[Action
     futile = _futile_round(scope) if "planned" in probes.kinds else None
     if probes.waiting > (len(futile.submissions) if futile else 0):
         files = "waiting probe" if probes.waiting == 1 else f"{probes.waiting:,} waiting probes"
+        if (last := imports.latest(scope)) and last.is_cut_short:
+            return "score", (
+                f"The last listing was cut short. Import one made with `--page-size 200`, and then"
+                f" submit whatever is left of the {files}."
+            )
         return "score", f"Submit the {files}, and bring back the scores."
     if "planned" not in probes.kinds:
         if not overview.trains_models:

@@ -70,7 +70,7 @@ def pin(
 
 
 def _members(catalog: Catalog, ledger: Sequence[Submission]) -> list[PinnedMember]:
-    """Take each distinct file but probes, old blends and earlier training tables' baselines."""
+    """Take each distinct file but probes, old blends and earlier tables' baselines."""
     members, probes = dict[str, PinnedMember](), set[str]()
     stale = set([each.id for each in ledger if each.origin == "blend"][:-_LATEST_BLENDS])
     for submission in ledger:
@@ -78,8 +78,11 @@ def _members(catalog: Catalog, ledger: Sequence[Submission]) -> list[PinnedMembe
         if submission.origin == "probe" or submission.id in stale:
             probes.add(submission.digest)
         elif submission.origin == "baseline":
-            if out_of_fold or submission.public_score is not None:
-                members[submission.token] = _member(submission, out_of_fold)
+            is_current = is_current_baseline(catalog, submission)
+            if is_current or submission.public_score is not None:
+                members[submission.token] = _member(
+                    submission, out_of_fold, is_outdated=not is_current
+                )
         elif first is None:
             if submission.digest not in probes:
                 members[submission.digest] = _member(submission, out_of_fold)
@@ -93,5 +96,14 @@ def _members(catalog: Catalog, ledger: Sequence[Submission]) -> list[PinnedMembe
     )
 
 
-def _member(submission: Submission, out_of_fold: str | None) -> PinnedMember:
-    return PinnedMember(file=FileRef.model_validate(submission), out_of_fold=out_of_fold)
+def _member(
+    submission: Submission, out_of_fold: str | None, *, is_outdated: bool = False
+) -> PinnedMember:
+    return PinnedMember(
+        file=FileRef.model_validate(submission), out_of_fold=out_of_fold, is_outdated=is_outdated
+    )
+
+
+def is_current_baseline(catalog: Catalog, submission: Submission) -> bool:
+    """New features call for new baselines, even where the rows are the same."""
+    return all(submission.tables.get(name) == catalog.versions[name] for name in ("train", "test"))

@@ -117,7 +117,7 @@ def enqueue_rehearsal(scope: Scope, request: RehearsalRequest) -> JobRead:
     if request.public_rows and against != "training":
         raise InvalidInputError("`public_rows` is for a rehearsal against `training`.")
     if against == "solution":
-        if not scope.team.is_admin:
+        if not scope.is_admin:
             raise ForbiddenError("Only the admin can rehearse against the solution.")
         if not catalog.hosted:
             raise ConflictError("This competition has no solution. Rehearse against `training`.")
@@ -147,4 +147,7 @@ def enqueue_rehearsal(scope: Scope, request: RehearsalRequest) -> JobRead:
     }
     if "ladder" not in request.model_fields_set and rules.ladder:
         settled["ladder"] = Ladder(**rules.ladder)
-    return jobs.enqueue(scope, catalog, REHEARSAL, request.model_copy(update=settled), pinned)
+    request = request.model_copy(update=settled)
+    return jobs.enqueue(
+        scope, catalog, REHEARSAL, request, pinned, reads_solution=against == "solution"
+    )

@@ -5,7 +5,7 @@ from fastapi import Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, TypeAdapter, ValidationError
 
-from app.api.dependencies import Idempotent, OpenAccess, PageWanted, TeamAccess
+from app.api.dependencies import Idempotent, OpenAccess, PageWanted, PathId, TeamAccess
 from app.api.problems import from_validation
 from app.api.routing import buffered, new_router
 from app.api.uploads import Options, file_body, receive_file
@@ -14,9 +14,9 @@ from app.core.schemas import Page
 from app.core.uploads import MAX_SCORE_ROWS, SMALL_FILE_BYTES, Upload, score_limits
 from app.ledger import quota
 from app.ledger.schemas import QuotaRead
-from app.scores import history
+from app.scores import history, imports
 from app.scores import service as scores
-from app.scores.schemas import HistoryItemRead, ScorePost, ScoresRecorded
+from app.scores.schemas import HistoryItemRead, ImportRead, Link, ScorePost, ScoresRecorded
 from app.tables.scores import ScoreFile, ScoreRow, read_scores
 
 router = new_router("Scores")
@@ -31,8 +31,13 @@ _JSON_BODY = {
 }
 
 
+Replace = Annotated[bool, Query(description="Correct scores that differ.")]
+
+
 def _is_json(body: bytes) -> bool:
-    return body.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"[", b"{"))
+    """Whether it is the API's own list. Kaggle's history can be JSON too."""
+    start = body.removeprefix(codecs.BOM_UTF8).lstrip()
+    return start.startswith((b"[", b"{")) and b'"fileName":' not in body
 
 
 def _from_json(body: bytes) -> ScoreFile:
@@ -41,7 +46,7 @@ def _from_json(body: bytes) -> ScoreFile:
     except ValidationError as error:
         found = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
         raise from_validation(found) from error
-    return ScoreFile([ScoreRow(**dict(post)) for post in posts], [])
+    return ScoreFile([ScoreRow(**dict(post)) for post in posts], is_posted=True)
 
 
 def _from_file(access: Access, upload: Upload) -> ScoreFile:
@@ -56,7 +61,7 @@ async def post_scores(
     open_access: OpenAccess,
     options: Options,
     idempotency: Idempotent,
-    replace: Annotated[bool, Query(description="Correct scores that differ.")] = False,
+    replace: Replace = False,
 ) -> ScoresRecorded:
     """A JSON list, a file of features and scores, or Kaggle's submission history.
 
@@ -65,15 +70,10 @@ async def post_scores(
 
     def record(access: Access, file: ScoreFile) -> ScoresRecorded:
         named = scores.find_features(access, file.scores)
+        keep = scores.record if file.is_posted else imports.record
         with access.write() as scope:
             return idempotency.once(
-                scope,
-                ScoresRecorded,
-                lambda: (
-                    history.record(scope, file.history, replace=replace)
-                    if file.history
-                    else scores.record(scope, file, named, replace=replace)
-                ),
+                scope, ScoresRecorded, lambda: keep(scope, file, named, replace=replace)
             )
 
     if 0 < int(request.headers.get("content-length", 0)) <= _SHORT_BYTES:
@@ -87,11 +87,34 @@ async def post_scores(
 
 @router.get("/history")
 def list_history(
-    access: TeamAccess, paging: PageWanted, matched: bool | None = None
+    access: TeamAccess, paging: PageWanted, matched: bool | None = None, by_hand: bool | None = None
 ) -> Page[HistoryItemRead]:
     """The rows that have been imported from Kaggle's submission history."""
     with access.read() as scope:
-        return history.list_page(scope, paging, matched=matched)
+        return history.list_page(scope, paging, matched=matched, by_hand=by_hand)
+
+
+@router.post("/history/{row_id}/link")
+def link_row(
+    row_id: PathId, body: Link, access: TeamAccess, replace: Replace = False
+) -> HistoryItemRead:
+    """Gives a row and its scores to a submission. Null takes them away from the one that it has."""
+    with access.write() as scope:
+        return history.link(scope, row_id, body.submission, replace=replace)
+
+
+@router.get("/imports")
+def list_imports(access: TeamAccess, paging: PageWanted) -> Page[ImportRead]:
+    """The files of scores that changed something, the newest first."""
+    with access.read() as scope:
+        return imports.list_page(scope, paging)
+
+
+@router.delete("/imports/{import_id}", status_code=204)
+def undo_import(import_id: PathId, access: TeamAccess) -> None:
+    """Takes back its scores and rows. What has been changed again since stays."""
+    with access.write() as scope:
+        imports.undo(scope, import_id)
 
 
 @router.get("/quota")

@@ -1,18 +1,9 @@
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from app.core.schemas import Name, ObjectId, RequestModel, ResponseModel, example
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("a score is a number")
-    return value
-
-
-Score = Annotated[float, BeforeValidator(_not_boolean)]
+from app.core.schemas import Name, ObjectId, RequestModel, ResponseModel, Score, example
 
 
 class ScorePost(RequestModel):
@@ -28,9 +19,16 @@ class ScorePost(RequestModel):
         return self
 
 
+class LikelyFile(ResponseModel):
+    submission: int
+    description: str
+    reasons: list[str]
+
+
 class HistoryItemRead(ResponseModel):
     """A row of Kaggle's submission history."""
 
+    id: int
     ref: str | None
     file_name: str
     submitted_at: datetime
@@ -39,6 +37,23 @@ class HistoryItemRead(ResponseModel):
     public_score: float | None
     private_score: float | None
     submission: int | None = Field(default=None, validation_alias="submission_id")
+    by_hand: bool = Field(description="A person has said which file it is, or that it has none.")
+    likely: list[LikelyFile] = Field(
+        default=[], description="If it has no file: the likeliest first."
+    )
+
+
+class Link(RequestModel):
+    model_config = example({"submission": 12})
+
+    submission: ObjectId | None = Field(description="Null keeps the row as a record with no file.")
+
+
+class ImportRead(ResponseModel):
+    id: int
+    author: str
+    recorded: int
+    created_at: datetime
 
 
 class UnmatchedRow(HistoryItemRead):
@@ -52,5 +67,13 @@ class ScoresRecorded(ResponseModel):
     unchanged: int = 0
     unscored: int = Field(default=0, description="Rows with no score: empty, pending or failed.")
     unmatched: list[UnmatchedRow] = Field(
-        default=[], description="History rows whose file name holds no token of this team's."
+        default=[], description="History rows that have no file in the team's ledger."
     )
+    import_id: int | None = Field(
+        default=None, description="For undoing a file that changed something."
+    )
+    cut_short: bool = Field(default=False, description="The listing may lack older rows.")
+    score_decimals: int | None = Field(
+        default=None, description="The board's, if they have just been learnt."
+    )
+    warnings: list[str] = []

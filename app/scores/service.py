@@ -1,12 +1,11 @@
 """Recording the scores that an outside leaderboard gave."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from app.competitions.catalog import Catalog, load_catalog, metric_of
 from app.core.backend import Access, Scope
-from app.db.models import Submission
+from app.db.models import HistoryItem, Submission
 from app.errors import MAX_FAULTS, ConflictError, Fault, refuse
 from app.ledger import submissions
 from app.ledger.files import feature_probes, feature_recipe
@@ -29,24 +28,21 @@ def require_external(scope: Scope) -> None:
         raise ConflictError("This competition is hosted and scores files itself. Submit the file.")
 
 
-def _boards(row: ScoreRow | HistoryRow) -> dict[str, float]:
+def boards_of(row: ScoreRow | HistoryRow | HistoryItem) -> dict[str, float]:
     given = {"public": row.public_score, "private": row.private_score}
     return {board: score for board, score in given.items() if score is not None}
 
 
-def require_possible(scope: Scope, rows: Sequence[ScoreRow | HistoryRow]) -> None:
+def require_possible(scope: Scope, rows: Sequence[ScoreRow | HistoryRow | HistoryItem]) -> None:
     metric = metric_of(scope.competition)
-    allowed = f"from {metric.lowest:g} to {metric.highest:g}"
-    if math.isinf(metric.lowest) != math.isinf(metric.highest):
-        allowed = (
-            f"{metric.lowest:g} or more"
-            if math.isinf(metric.highest)
-            else f"{metric.highest:g} or less"
-        )
     faults = [
-        Fault(f"{score:g} is impossible: {metric.name} is {allowed}.", row.line, f"{board}_score")
+        Fault(
+            f"{score:g} is impossible: {metric.name} is {metric.range_in_words}.",
+            getattr(row, "line", None),
+            f"{board}_score",
+        )
         for row in rows
-        for board, score in _boards(row).items()
+        for board, score in boards_of(row).items()
         if not metric.can_produce(score)
     ]
     if faults:
@@ -80,27 +76,33 @@ def record(
     rows = file.scores
     require_external(scope)
     require_possible(scope, rows)
-    by_feature = _probes_for(scope, named) if named else {}
+    by_feature, unasked = _probes_for(scope, named) if named else ({}, set())
     by_id = submissions.own_by_id(scope, [row.submission for row in rows if row.submission])
     outcome, seen = ScoresRecorded(unscored=file.unscored), dict[tuple[int, str], float]()
+    newly_scored = []
     for row in rows:
         submission = by_feature[row.feature] if row.feature else by_id.get(row.submission or 0)
         if submission is None:
             raise submissions.no_such_submission(row.submission or 0)
-        for board, score in _boards(row).items():
+        for board, score in boards_of(row).items():
             if seen.setdefault((submission.id, board), score) != score:
                 message = f"{submission.description} has two {board} scores here. Keep one."
                 raise refuse(Fault(message, row.line))
-        submission.submitted_at = submission.submitted_at or scope.moment
-        if apply(scope, submission, row, replace=replace):
+        if submission.public_score is None and submission.feature not in unasked:
+            newly_scored.append(submission)
+        if apply(scope, submission, boards_of(row), replace=replace):
             outcome.recorded += 1
         else:
             outcome.unchanged += 1
+    # More scores than a day allows, and those of probes that were never handed out, are old ones.
+    if len(newly_scored) <= (scope.competition.daily_limit or len(rows)):
+        for submission in newly_scored:
+            submission.submitted_at = submission.submitted_at or scope.moment
     return outcome
 
 
-def _probes_for(scope: Scope, named: NamedFeatures) -> dict[str, Submission]:
-    """A score for a feature makes its probe if there is none."""
+def _probes_for(scope: Scope, named: NamedFeatures) -> tuple[dict[str, Submission], set[str]]:
+    """A score for a feature makes its probe if there is none. Also give the features of those."""
     catalog = named.catalog
     known = probes.probed(scope, set(named.features.values()))
     new = [feature for feature in dict.fromkeys(named.features.values()) if feature not in known]
@@ -110,15 +112,15 @@ def _probes_for(scope: Scope, named: NamedFeatures) -> dict[str, Submission]:
         known |= probes.add_probes(
             scope, in_order, feature_recipe(catalog), tables=catalog.versions
         )
-    return {name: known[feature] for name, feature in named.features.items()}
+    return {name: known[feature] for name, feature in named.features.items()}, set(new)
 
 
 def apply(
-    scope: Scope, submission: Submission, row: ScoreRow | HistoryRow, *, replace: bool
+    scope: Scope, submission: Submission, scores: Mapping[str, float], *, replace: bool
 ) -> bool:
-    """Returns whether the row changed a score."""
+    """Set the scores, by board, and say whether any changed."""
     changed = False
-    for board, score in _boards(row).items():
+    for board, score in scores.items():
         old = getattr(submission, f"{board}_score")
         if old not in (None, score) and not replace:
             raise ConflictError(

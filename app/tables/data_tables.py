@@ -1,4 +1,4 @@
-"""Parsing `train`, `train_labels`, `test`, `events` and `sample_submission`."""
+"""Parsing every table but the solution."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -43,15 +43,23 @@ def parse_data_table(
     `others` are the tables that may share its columns. `labels` has the targets for a training
     table that lacks them.
     """
-    is_labelled = name in ("train", "train_labels")
+    is_labelled = name in ("train", "train_labels", "extra_train")
     grid = read_rows(source, *_expected_names(name, roles, others, labels))
     rows_in_file = grid.height
-    if name == "train" and skip_unlabelled and (found := pair_names(roles.targets, grid.columns)):
+    if (
+        name in ("train", "extra_train")
+        and skip_unlabelled
+        and (found := pair_names(roles.targets, grid.columns))
+    ):
         grid = labelled_rows_of(grid, list(found.values()), roles)
     if name == "sample_submission" and (renamed := _renamed_id(grid, roles)):
         id_columns = [renamed]
     else:
-        id_columns = [] if name == "events" else find_ids(grid, roles, required=not is_labelled)
+        id_columns = (
+            []
+            if name in ("events", "extra_train")
+            else find_ids(grid, roles, required=not is_labelled)
+        )
     keyed, id_name = with_id(grid, id_columns) if id_columns else (grid, None)
     if id_name:
         check_ids(keyed, id_name)
@@ -106,7 +114,7 @@ def _expected_names(
     name: TableName, roles: Roles, others: Sequence[TableInfo], labels: StoredTable | None
 ) -> list[str]:
     """Names of which the header must have one. With none, any header will do."""
-    if name == "train_labels" or (name == "train" and not labels):
+    if name in ("train_labels", "extra_train") or (name == "train" and not labels):
         return [*roles.targets, *roles.id_columns, *roles.other_classes[:1]]
     if name == "events":
         return []

@@ -79,8 +79,8 @@ def loosened(ids: pl.Series) -> pl.Series:
 class IdIndex:
     """A table's ids. Build it once: it keeps what makes later look-ups fast."""
 
-    def __init__(self, ids: pl.Series, table: str = "test") -> None:
-        self.ids, self._table = ids, table
+    def __init__(self, ids: pl.Series, table: str = "test", *, was_reordered: bool = False) -> None:
+        self.ids, self.table, self.was_reordered = ids, table, was_reordered
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -127,7 +127,7 @@ class IdIndex:
             *grid.faults_at(
                 unknown & ~rounded,
                 column,
-                f"The id {{value}} is not in the {self._table} table."
+                f"The id {{value}} is not in the {self.table} table."
                 " Write each id exactly as it is there.",
             ),
         ]

@@ -2,7 +2,7 @@
 
 import errno
 import multiprocessing
-import resource
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -78,11 +78,17 @@ def read_apart[Result](read: Callable[..., Result], path: Path, *arguments: obje
 @contextmanager
 def memory_allowance(size: int) -> Iterator[None]:
     """Let the process apart take only `size` more bytes. A reader that asks for more aborts it."""
+    if sys.platform == "win32":  # It has no such limit, and runs only `leadline setup`.
+        yield
+        return
+    import resource
+
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     usage = psutil.Process().memory_info()
     allowed = getattr(usage, "data", usage.vms) + size  # Only Linux reports `data`.
-    with suppress(ValueError):  # A lower limit holds already.
-        resource.setrlimit(resource.RLIMIT_DATA, (allowed, hard))
+    if soft == resource.RLIM_INFINITY or allowed < soft:
+        with suppress(ValueError):  # macOS refuses some sizes.
+            resource.setrlimit(resource.RLIMIT_DATA, (allowed, hard))
     try:
         yield
     finally:
@@ -95,11 +101,8 @@ def _damaged(cause: object) -> str:
 
 def _serve(pipe: Connection) -> None:
     """It ends when the other end closes, as when that process is killed."""
-    with suppress(ValueError):  # A lower limit holds already.
-        resource.setrlimit(
-            resource.RLIMIT_DATA, (int(_MEMORY_SHARE * psutil.virtual_memory().total),) * 2
-        )
-    with suppress(EOFError, OSError, KeyboardInterrupt):
+    allowed = int(_MEMORY_SHARE * psutil.virtual_memory().total)
+    with memory_allowance(allowed), suppress(EOFError, OSError, KeyboardInterrupt):
         while True:
             pipe.send(_outcome(*pipe.recv()))
 

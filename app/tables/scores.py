@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -21,6 +21,12 @@ _SUBMISSION = ("submission", "submission_id")
 _PUBLIC = ("public_score", "publicScore", "public_auc", "public", "score", "auc")
 _PRIVATE = ("private_score", "privateScore", "private_auc", "private")
 _FILE_NAME = ("fileName", "file_name")
+
+_REF_DIGITS = 30
+_FEWEST_TYPED = 5
+"""People and spreadsheets drop last zeros, but so many scores do not all end in one."""
+_MOST_DECIMALS = 10
+"""A longer score was never rounded by a board."""
 
 Status = Literal["pending", "complete", "error"]
 
@@ -51,7 +57,12 @@ class HistoryRow:
 @dataclass(frozen=True)
 class ScoreFile:
     scores: list[ScoreRow]
-    history: list[HistoryRow]
+    history: list[HistoryRow] = field(default_factory=list)
+    is_history: bool = False
+    is_posted: bool = False
+    """Whether the scores came as the API's own list, and not as a file."""
+    decimals: int | None = None
+    """How many the board shows, if the file's scores tell."""
     unscored: int = 0
     """The rows of a score table that were passed over because they have no score yet."""
 
@@ -59,12 +70,25 @@ class ScoreFile:
 def read_scores(source: Source) -> ScoreFile:
     grid = read_grid(source, _FEATURE + _SUBMISSION + _FILE_NAME, rewrite=history_as_csv)
     if grid.names.find(*_FILE_NAME) and grid.names.find("date"):
-        return ScoreFile([], list(_history_rows(grid)))
+        return ScoreFile(
+            [], list(_history_rows(grid)), is_history=True, decimals=_decimals(grid, 1)
+        )
     if not grid.height:
         raise InvalidInputError("The file has a header but no scores.")
     rows = _score_rows(grid)
     scored = [row for row in rows if (row.public_score, row.private_score) != (None, None)]
-    return ScoreFile(scored, [], unscored=len(rows) - len(scored))
+    return ScoreFile(
+        scored, unscored=len(rows) - len(scored), decimals=_decimals(grid, _FEWEST_TYPED)
+    )
+
+
+def _decimals(grid: Grid, fewest: int) -> int | None:
+    """Count the most decimals among the public scores, if there are enough different ones."""
+    fractions = (
+        re.fullmatch(r"-?\d+[.,](\d+)", cell or "") for cell in set(_cells(grid, *_PUBLIC))
+    )
+    counts = [len(each[1]) for each in fractions if each]
+    return max(counts) if len(counts) >= fewest and max(counts) <= _MOST_DECIMALS else None
 
 
 def _lines(grid: Grid) -> list[int]:
@@ -126,7 +150,7 @@ def _history_rows(grid: Grid) -> Iterator[HistoryRow]:
         strict=True,
     ):
         yield HistoryRow(
-            ref and re.sub(r"[.,]0$|\D", "", ref),
+            ref and re.sub(r"[.,]0$|[^0-9]", "", ref)[:_REF_DIGITS],
             file_name or "",
             date.replace(tzinfo=UTC),
             description or "",

@@ -18,9 +18,12 @@ from app.tables.frames import text_key, value_key
 from app.tables.grid import Grid
 from app.tables.ids import joined
 from app.tables.keys import row_numbers
+from app.tables.names import pair_names
 from app.tables.source import ColumnType, DateOrder
 
-TableName = Literal["train", "train_labels", "test", "sample_submission", "events", "solution"]
+TableName = Literal[
+    "train", "train_labels", "extra_train", "test", "sample_submission", "events", "solution"
+]
 
 
 class TargetInfo(BaseModel, frozen=True):
@@ -64,6 +67,10 @@ class TableInfo(BaseModel, frozen=True):
     """Those before the header's first name. They are taken for an index, but teams see them too."""
     public_rows: int | None = None
     has_usage: bool = False
+    same_rows_as: str | None = None
+    """The `rows_key` of earlier versions with the same ids, and in `train` the same targets."""
+    was_reordered: bool = False
+    """Whether those versions came in different orders. All are stored in that of the first."""
 
     @property
     def id_columns(self) -> list[str]:
@@ -108,6 +115,11 @@ class StoredTable:
     @property
     def digest(self) -> str:
         return self.file.name
+
+    @property
+    def rows_key(self) -> str:
+        """Predictions for one version hold for every other that has the same key."""
+        return self.info.same_rows_as or self.digest
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -163,6 +175,23 @@ class StoredTable:
         frame = query.collect().drop("index")
         frame.columns = list(types)
         return frame
+
+    def frame_like(self, types: Mapping[str, ColumnType], head: int | None = None) -> pl.DataFrame:
+        """Read columns by their names in another table. Those that this one lacks are all gaps."""
+        pairs = pair_names(types, self.info.types)
+        held = self.frame({twin: types[name] for name, twin in pairs.items()}, head)
+        gaps = pl.repeat(None, self.info.rows, eager=True)[:head]
+        empty = {"number": pl.Float64(), "date": pl.Datetime("us")}
+        return pl.DataFrame(
+            [
+                (
+                    held.get_column(pairs[name])
+                    if name in pairs
+                    else gaps.cast(empty.get(kind, pl.String()))
+                ).alias(name)
+                for name, kind in types.items()
+            ]
+        )
 
     def cells(self, rows: Integers) -> dict[str, pl.Series]:
         """Some rows, in the table's order, with numbers as such and all else as text."""

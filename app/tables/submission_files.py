@@ -18,6 +18,9 @@ from app.tables.reader import read_rows
 from app.tables.source import Source
 from app.tables.task_types import TaskType
 
+TABLE_ROW = "table_row"
+"""In place of ids, a file may have this column, which counts the table's rows from 0."""
+
 
 @dataclass(frozen=True)
 class SubmissionFile:
@@ -44,7 +47,12 @@ def read_predictions(
     has_text = any(each.holds_text or each.companion for each in task_types)
     only_text = id_names if len(roles.id_columns) == 1 and not has_text else None
     grid = read_rows(
-        source, *id_names, *task_types[0].columns, *task_types[0].classes[:1], only_text=only_text
+        source,
+        *id_names,
+        TABLE_ROW,
+        *task_types[0].columns,
+        *task_types[0].classes[:1],
+        only_text=only_text,
     )
     id_columns, positions, id_faults = _locate(grid, form, index, row_names, whole=whole)
     free = [column for column in grid.columns if column not in id_columns]
@@ -89,6 +97,8 @@ def _locate(
     grid: Grid, form: SubmissionFormat, index: IdIndex, row_names: IdIndex | None, *, whole: bool
 ) -> tuple[list[str], Integers, list[Fault]]:
     """The file's id columns, and the table's row for each of the file's."""
+    if TABLE_ROW in grid.columns and not grid.names.find(*form.id_columns, *form.roles.id_columns):
+        return [TABLE_ROW], *_by_position(grid, index, whole=whole)
     if form.roles.id_columns:
         spellings = zip(form.id_columns, form.roles.id_columns, strict=True)
         columns = [grid.require_column(*each) for each in spellings]
@@ -106,6 +116,16 @@ def _locate(
         )
     numbered = with_row_numbers(grid, column, len(index))
     return list(filter(None, [column])), *index.align(*numbered, whole=whole)
+
+
+def _by_position(grid: Grid, index: IdIndex, *, whole: bool) -> tuple[Integers, list[Fault]]:
+    if index.was_reordered:
+        raise InvalidInputError(
+            f"The {index.table} table has been uploaded with its rows in different orders, so a"
+            " row's place does not tell which it is. Give the predictions their ids."
+        )
+    numbers = IdIndex(pl.int_range(len(index), eager=True).cast(pl.String), index.table)
+    return numbers.align(grid, TABLE_ROW, whole=whole)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from app.core.schemas import Page
 from app.core.tokens import new_token, token_digest
 from app.db.models import Team, Token
 from app.errors import ConflictError, NotFoundError, quote
-from app.hosting.schemas import TeamRead, TokenCreated, TokenRead
 from app.tables.names import fold
+from app.teams.schemas import TeamRead, TokenCreated, TokenRead
 
 
 def create(scope: Scope, name: str) -> TeamRead:
@@ -47,11 +47,15 @@ def _require_team(scope: Scope, team_id: int) -> None:
 
 def issue_token(scope: Scope, team_id: int) -> TokenCreated:
     _require_team(scope, team_id)
+    return new_token_for(scope, team_id)
+
+
+def new_token_for(scope: Scope, team_id: int, member_id: int | None = None) -> TokenCreated:
     secret = new_token()
-    token = Token(team_id=team_id, digest=token_digest(secret))
+    token = Token(team_id=team_id, member_id=member_id, digest=token_digest(secret))
     scope.session.add(token)
     scope.session.flush()
-    return TokenCreated(id=token.id, created_at=token.created_at, token=secret)
+    return TokenCreated(**dict(TokenRead.model_validate(token)), token=secret)
 
 
 def list_tokens(scope: Scope, team_id: int, paging: Paging) -> Page[TokenRead]:

@@ -37,13 +37,12 @@ class ModelColumns(BaseModel, frozen=True):
 
     def entities(self, table: StoredTable) -> pl.Series:
         assert self.entity is not None
-        return table.text(pair_names([self.entity], table.info.types)[self.entity])
+        if twin := pair_names([self.entity], table.info.types).get(self.entity):
+            return table.text(twin)
+        return pl.repeat(None, table.info.rows, dtype=pl.String, eager=True)
 
     def frame(self, table: StoredTable, head: int | None = None) -> pl.DataFrame:
-        names = pair_names(self.types, table.info.types)
-        frame = table.frame({names[name]: kind for name, kind in self.types.items()}, head)
-        frame.columns = list(self.types)
-        return frame
+        return table.frame_like(self.types, head)
 
 
 def settle_columns(catalog: Catalog, options: Recipe) -> tuple[Recipe, ModelColumns]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from app.competitions import extra_rows
 from app.competitions.catalog import FEATURE_TABLES, Catalog, load_catalog
 from app.competitions.rows import (
     checked_folds,
@@ -81,6 +82,10 @@ def plan(access: Access, recipe: Recipe) -> TrainingPlan:
         )
     elif "events" in catalog.tables:
         columns.warnings.append("The `events` table was not used. Name its columns in `events`.")
+
+    if recipe.extra_rows and extra_rows.EXTRA in catalog.tables:
+        extra_rows.require_like_train(catalog)
+        columns.warnings.extend(extra_rows.missing_warning(catalog, columns.needed))
 
     if recipe.class_shares is not None:
         require(catalog, MOVED_SHARES)

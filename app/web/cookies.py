@@ -51,4 +51,4 @@ async def use_cookie(request: Request) -> None:
         given, csrf_token(request).encode()
     ):
         raise ForbiddenError("This did not come from the dashboard's page. Load the page again.")
-    request.state.identify = partial(sign_ins(request).team_id, secret=secret)
+    request.state.identify = partial(sign_ins(request).identify, secret=secret)

@@ -58,6 +58,7 @@ def render_in(request: Request, scope: Scope, template: str, **facts: Any) -> HT
         request,
         template,
         team=scope.team,
+        identity=scope.identity,
         competition=competitions.view(scope),
         may_run_jobs=jobs.may_run_jobs(scope),
         here=f"/c/{slug}",

@@ -15,7 +15,7 @@ import pytest
 
 from leadline import ApiError, Client, JobError, LeadlineError, connection, types
 from leadline.kaggle import submit_line
-from tests.support import SMALL, expect, public_score, solution_of
+from tests.support import SMALL, expect, kaggle_history, public_score, solution_of
 from tests.tasks import posts
 
 
@@ -119,8 +119,12 @@ def test_waiting_shows_a_bar_and_raises_for_a_cancelled_job(service, capsys):
 
 
 def test_a_kaggle_line_keeps_a_description_as_one_word():
-    line = submit_line("cup", "-a b.csv", 7, 'it\'s $(rm x); `y`\n"z"')
-    assert shlex.split(line)[4:] == ["-f", "./-a b.csv", "-m", '#7 it\'s $(rm x); `y` "z"']
+    arguments = ("cup", "-a b.csv", "blend-ll0123456789ab.csv", 'it\'s $(rm x); `y`\n"z" %P%')
+    message = 'll0123456789ab it\'s $(rm x); `y` "z" %P%'
+    assert shlex.split(submit_line(*arguments))[4:] == ["-f", "./-a b.csv", "-m", message]
+    assert submit_line(*arguments, windows=True).endswith(
+        """-f "./-a b.csv" -m "ll0123456789ab it's _(rm x); _y_ _z_ _P_\""""
+    )
 
 
 def test_the_types_are_those_of_the_api(service):
@@ -143,7 +147,17 @@ def probe_and_blend(competition, simulation, folder):
     assert competition.simulate()["world"]["features"] == SMALL.features
     assert competition.overview()["probes"]["scored"] == competition.quota()["used"] == 2
     assert competition.save_ledger(folder / "ledger.csv").read_text().count("\n") == 4
+    imported = competition.import_scores(kaggle_history({"other.csv": 0.5}).encode())
+    (row,) = competition.history()
+    assert competition.link(row["id"], None)["by_hand"]
+    competition.undo_import(next(competition.imports())["id"])
+    assert imported["import_id"]
     assert not list(competition.history())
+    assert competition.change_submission(probes[0], description="First")["description"] == "First"
+    assert competition.tracking()["verdict"] == "too_few"
+    member = competition.add_member("laptop")
+    competition.remove_member(member["id"])
+    assert not list(competition.members())
     competition.delete_submission(probes[0])
 
 

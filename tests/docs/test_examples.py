@@ -1,26 +1,23 @@
 """The manual's `sh` and `python` examples run, and its links lead somewhere."""
 
-import os
 import re
-import shlex
 import sys
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
 from app.methods.probing.simulation import simulate
-from tests.processes import LEADLINE, run
+from tests.docs.shell import EXAMPLE, path_with_kaggle
+from tests.processes import run
 from tests.support import ROOT, SMALL, expect, running_service, solution_of, write_downloads
 from tests.tasks import mixed_table, posts
 
 PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
-EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [
-    pytest.param(name, marks=[pytest.mark.slow] * (name not in ("README.md", "api.md")))
+    pytest.param(name, marks=[pytest.mark.slow] * (name != "api.md"))
     for name, path in PAGES.items()
-    if EXAMPLE.search(path.read_text())
+    if EXAMPLE.search(path.read_text()) and name != "README.md"  # It has a test of its own.
 ]
 
 
@@ -62,10 +59,7 @@ def write_competitions(folder):
 def test_the_examples_run(own_service, tmp_path, page):
     write_competitions(tmp_path)
     (tmp_path / "leadline-data").symlink_to(own_service.data)
-    kaggle, stand_in = tmp_path / "kaggle", Path(__file__).with_name("kaggle_stand_in.py")
-    kaggle.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, str(stand_in)])} "$@"\n')
-    kaggle.chmod(0o755)
-    path = os.pathsep.join([str(tmp_path), str(LEADLINE.parent), os.environ["PATH"]])
+    path = path_with_kaggle(tmp_path)
     try:
         for language, code in EXAMPLE.findall(PAGES[page].read_text()):
             shell = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]

@@ -47,6 +47,9 @@ class Common(FoldOptions):
         le=604_800,
         description="`auto` and `boosting` spend so many seconds on trials, and keep the best.",
     )
+    extra_rows: bool = Field(
+        default=True, description="Learns from `extra_train` too, if there is one."
+    )
     ignore_columns: Columns = []
     categorical_columns: Columns = Field(
         default=[], description="Numbers that are codes, beyond those that are recognised as such."

@@ -1,5 +1,6 @@
 """One file's predictions beside the truth, for one target or several."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,3 +29,11 @@ class Evaluation:
             [self.metric.pseudo_values(*each, self.weights) for each in self.targets], axis=0
         )
         return values
+
+    def gain_over(self, other: Evaluation) -> float:
+        return self.metric.sign * (self.score() - other.score())
+
+    def error_of_gain(self, other: Evaluation) -> float:
+        """Give the standard error of the paired difference from a file of the same rows."""
+        differences = self.pseudo_values() - other.pseudo_values()
+        return float(differences.std()) / math.sqrt(max(len(differences) - 1, 1))

@@ -1,7 +1,5 @@
 """The Ladder (Blum and Hardt, 2015): show a score only if it clearly beats the team's best."""
 
-import math
-
 from app.methods.scoring.evaluation import Evaluation
 
 _ROUNDING_ERROR = 1e-12
@@ -12,8 +10,7 @@ def climbs(new: Evaluation, best: Evaluation, step: float | None) -> bool:
 
     With no fixed step, it is the standard error of the paired difference between the two files.
     """
-    gain = new.metric.sign * (new.score() - best.score())
+    gain = new.gain_over(best)
     if step is None and gain > 0:
-        differences = new.pseudo_values() - best.pseudo_values()
-        step = float(differences.std()) / math.sqrt(max(len(differences) - 1, 1))
+        step = new.error_of_gain(best)
     return gain > (step or 0) + _ROUNDING_ERROR

@@ -180,6 +180,14 @@ class Metric(ABC):
         counted = truth if weights is None else truth[weights > 0]
         return bool(len(counted) and (not self.needs_variation or np.ptp(counted)))
 
+    @property
+    def range_in_words(self) -> str:
+        if math.isinf(self.lowest) == math.isinf(self.highest):
+            return f"from {self.lowest:g} to {self.highest:g}"
+        return (
+            f"{self.lowest:g} or more" if math.isinf(self.highest) else f"{self.highest:g} or less"
+        )
+
     def can_produce(self, score: float) -> bool:
         return math.isfinite(score) and self.lowest <= score <= self.highest
 

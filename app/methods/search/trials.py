@@ -42,7 +42,8 @@ def rows_ahead(rows: Rows, split: Split) -> Integers:
     assert rows.times is not None
     end = rows.times[split.train].max()
     last = max(end + rows.horizon, rows.times[split.held_out].max())
-    found = np.flatnonzero((rows.times > end) & (rows.times <= last))
+    is_ahead = (rows.times > end) & (rows.times <= last)
+    found = np.flatnonzero(is_ahead if rows.is_extra is None else is_ahead & ~rows.is_extra)
     return np.sort(np.random.default_rng(0).permutation(found)[:_MOST_ROWS_AHEAD])
 
 

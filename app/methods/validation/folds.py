@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.methods.arrays import Floats, Integers
+from app.methods.arrays import Floats, Integers, Mask
 
 NEVER_HELD_OUT = -1
 
@@ -29,15 +29,20 @@ class Folds:
     of_rows: Integers
     in_time_order: bool = False
     """Each fold is then predicted from the earlier rows alone."""
+    is_extra: Mask | None = None
+    """Such a row is never held out. Its fold says only which models must not learn from it."""
 
     def splits(self, repeat: int = 0) -> list[Split]:
         folds = self.of_rows[repeat]
+        held_out = (
+            folds if self.is_extra is None else np.where(self.is_extra, NEVER_HELD_OUT, folds)
+        )
         return [
             Split(
                 np.flatnonzero(folds < fold if self.in_time_order else folds != fold),
-                np.flatnonzero(folds == fold),
+                np.flatnonzero(held_out == fold),
             )
-            for fold in np.unique(folds[folds != NEVER_HELD_OUT])
+            for fold in np.unique(held_out[held_out != NEVER_HELD_OUT])
         ]
 
     @property

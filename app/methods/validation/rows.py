@@ -5,9 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from app.methods.arrays import Floats, Integers
+from app.methods.arrays import Floats, Integers, Mask
 from app.methods.task import Task
-from app.methods.validation.folds import Folds, Split, grouped, stratified, time_ordered
+from app.methods.validation.folds import (
+    NEVER_HELD_OUT,
+    Folds,
+    Split,
+    grouped,
+    stratified,
+    time_ordered,
+)
 
 _HOLD_OUT_ONE_IN = 5
 
@@ -24,6 +31,8 @@ class Rows:
     weights: Floats | None = None
     horizon: float = 0
     """How far beyond the last of the `times` the test rows reach."""
+    is_extra: Mask | None = None
+    """Marks rows from another source, which are learnt from but never held out."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -36,6 +45,7 @@ class Rows:
             times=None if self.times is None else self.times[rows],
             groups=None if self.groups is None else self.groups[rows],
             weights=self.weights_of(rows),
+            is_extra=None if self.is_extra is None else self.is_extra[rows],
         )
 
     @property
@@ -54,9 +64,33 @@ class Rows:
 
     def folds(self, count: int, repeats: int = 1, seed: int = 0) -> Folds:
         """Split by time if the rows have times, by group if they have groups, or else by strata."""
-        if self.times is not None:
-            return Folds(time_ordered(self.times, count)[None], in_time_order=True)
-        return Folds(np.array([self._dealt(count, [seed, repeat]) for repeat in range(repeats)]))
+        own = self._own()
+        if own.times is not None:
+            return self.extended(Folds(time_ordered(own.times, count)[None], in_time_order=True))
+        return self.extended(
+            Folds(np.array([own._dealt(count, [seed, repeat]) for repeat in range(repeats)]))
+        )
+
+    def _own(self) -> Rows:
+        if self.is_extra is None:
+            return self
+        return replace(self, features=pl.DataFrame()).take(np.flatnonzero(~self.is_extra))
+
+    def extended(self, folds: Folds) -> Folds:
+        """Add the extra rows to the others' folds, so that none is learnt from ahead of its time,
+        or while its group is held out."""
+        if (is_extra := self.is_extra) is None:
+            return folds
+        of_rows = np.full((folds.repeats, len(self)), NEVER_HELD_OUT)
+        of_rows[:, ~is_extra] = folds.of_rows
+        if (keys := self.groups if self.times is None else self.times) is not None:
+            known, first = np.unique(keys[~is_extra], return_index=True)
+            nearest = np.searchsorted(known, keys[is_extra]).clip(max=len(known) - 1)
+            is_bound = folds.in_time_order | (known[nearest] == keys[is_extra])
+            of_rows[:, is_extra] = np.where(
+                is_bound, folds.of_rows[:, first[nearest]], NEVER_HELD_OUT
+            )
+        return Folds(of_rows, folds.in_time_order, is_extra)
 
     def _dealt(self, count: int, seed: list[int]) -> Integers:
         random = np.random.default_rng(seed)
@@ -74,9 +108,9 @@ class Rows:
 
     def hold_out(self, seed: int) -> Split:
         """A fifth of the rows: the latest, if they have times."""
-        if self.times is not None:
-            latest = time_ordered(self.times, 1, 1 - 1 / _HOLD_OUT_ONE_IN)
-            (split,) = Folds(latest[None], in_time_order=True).splits()
+        if (times := self._own().times) is not None:
+            latest = time_ordered(times, 1, 1 - 1 / _HOLD_OUT_ONE_IN)
+            (split,) = self.extended(Folds(latest[None], in_time_order=True)).splits()
             if len(split.train) >= len(self) / 2:
                 return split
         return replace(self, times=None).inner_splits(_HOLD_OUT_ONE_IN, seed)[0]

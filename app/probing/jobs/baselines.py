@@ -10,12 +10,12 @@ from app.db.models import Job, Submission
 from app.jobs.handler import Work
 from app.ledger import submissions
 from app.ledger.new_files import NewFile, keep_files
-from app.ledger.out_of_fold import usable_digest
 from app.ledger.vectors import as_outputs, from_outputs
 from app.methods.arrays import Progress
 from app.methods.effort import steps
 from app.methods.probing.fitting import new_baselines
 from app.methods.probing.knowledge import Knowledge
+from app.probing.evidence import is_current_baseline
 from app.probing.jobs.knowledge import knowledge_of, members_of
 from app.probing.schemas.evidence import Pinned
 
@@ -56,7 +56,7 @@ def keep_baselines(scope: Scope, job: Job, files: Sequence[NewFile]) -> dict[str
         return {}
     catalog = load_catalog(scope, job.tables)
     query = submissions.live(scope, own=True).where(Submission.origin == "baseline")
-    kept = [each for each in scope.session.scalars(query) if usable_digest(catalog, each)]
+    kept = [each for each in scope.session.scalars(query) if is_current_baseline(catalog, each)]
     known = {(each.recipe or {})["learner"] for each in kept}
     new = [file for file in files if (file.draft.recipe or {})["learner"] not in known]
     kept += keep_files(scope, job, new, as_its_result=False)

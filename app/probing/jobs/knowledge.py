@@ -88,7 +88,7 @@ def members_of(catalog: Catalog, pinned: Pinned) -> list[Member]:
             test=as_outputs(catalog, file),
             out_of_fold=as_outputs(catalog, held_out) if held_out else None,
             scored_at=places.get(own.file.digest),
-            baseline=recipe.get("learner") if held_out else None,
+            baseline=recipe.get("learner") if held_out and not own.is_outdated else None,
             uncertainty=recipe.get("uncertainty", 0),
             follows_board=own.file.origin in (*_FROM_THE_BOARD, "adjustment") or "quiz" in recipe,
         )

@@ -108,7 +108,7 @@ def rehearsal(work: Work[RehearsalRequest, Pinned], progress: Progress) -> Rehea
 
 
 def _truth(scope: Scope, job: Job) -> Truth | None:
-    return truth_for_rehearsal(scope, job.tables) if job.options["against"] == "solution" else None
+    return truth_for_rehearsal(scope, job.tables) if job.reads_solution else None
 
 
 HANDLERS = (

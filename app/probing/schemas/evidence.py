@@ -24,6 +24,8 @@ class PinnedMember(BaseModel, frozen=True):
 
     file: FileRef
     out_of_fold: str | None
+    is_outdated: bool = False
+    """Whether it is a baseline of earlier tables, which now counts as any other file."""
 
 
 class Pinned(Inputs, frozen=True):

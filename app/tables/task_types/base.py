@@ -156,6 +156,16 @@ class TaskType(ABC):
             *self.companions(predictions),
         ]
 
+    def with_its_columns(self, predictions: Predictions) -> Predictions:
+        """Convert predictions that were stored under another sample, if they lack a column."""
+        lacks_companion = self.companion and COMPANION not in predictions.columns
+        if not lacks_companion and predictions.scored.width == len(self.columns):
+            return predictions
+        outputs = self.outputs(predictions)
+        # Labels stay as they were decided.
+        labels = self.outputs(predictions.without_probabilities()).argmax(axis=1)
+        return self.predictions(outputs, labels.astype(np.float64))
+
     def spelt(self, column: pl.Series) -> pl.Series:
         return (
             column.replace(self.spellings)

@@ -7,21 +7,36 @@ import polars as pl
 
 from app.core.backend import Scope
 from app.db.models import Job
-from app.errors import ConflictError, quote_some
+from app.errors import ConflictError, quote_some, significant
 from app.jobs.handler import Handler, Work
 from app.ledger.files import load_predictions
 from app.ledger.new_files import NewFile, keep_files
-from app.ledger.out_of_fold import predicted_rows, validation_score
+from app.ledger.out_of_fold import evaluate, predicted_rows
 from app.methods.arrays import Floats, Progress, named
 from app.methods.ensembling.files import Members, combine, decide, weighted
 from app.methods.ensembling.quiz import quiz_weights
 from app.methods.scoring.display import score_interval
+from app.methods.scoring.evaluation import Evaluation
 from app.methods.scoring.metric import Metric
 from app.methods.validation.rows import Rows
 from app.tables.predictions import Predictions
-from app.training.schemas.ensembles import ENSEMBLE, EnsembleInputs, EnsembleRequest, EnsembleResult
+from app.training.schemas.ensembles import (
+    ENSEMBLE,
+    Comparison,
+    EnsembleInputs,
+    EnsembleRequest,
+    EnsembleResult,
+)
 
 EnsembleWork = Work[EnsembleRequest, EnsembleInputs]
+
+_CLEAR_ERRORS = 2
+_ROUNDING_ERROR = 1e-9
+_NOT_COMPARED = Comparison(
+    verdict="unknown",
+    message="Whether it beats its best member is not known. That needs out-of-fold predictions of"
+    " every member, for the same rows.",
+)
 
 
 @dataclass(frozen=True)
@@ -55,14 +70,18 @@ def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleRe
     predictions = Predictions.join([each.test for each in targets])
     recipe = {"quiz": True} if work.options.method == "quiz" else None
     file = NewFile.made_by(work, predictions, "ensemble", description, ids, recipe)
-    keys, own_scores = list(map(str, ids)), None
+    keys, own_scores, comparison = list(map(str, ids)), None, _NOT_COMPARED
     if held_out:
         out_of_fold = Predictions.join([each.out_of_fold for each in targets if each.out_of_fold])
         file, shared = file.with_out_of_fold(work, out_of_fold), predicted_rows(out_of_fold)
-        scores = (validation_score(catalog, each, shared) for each in held_out)
-        own_scores = {
-            key: score and score["cv_score"] for key, score in zip(keys, scores, strict=True)
-        }
+        own_scores = dict.fromkeys(keys)
+        if (ours := evaluate(catalog, out_of_fold, shared)).is_defined:
+            own_scores = {
+                key: evaluate(catalog, each, shared).score()
+                for key, each in zip(keys, held_out, strict=True)
+            }
+            best = int(np.argmax(ours.metric.sign * np.array(list(own_scores.values()))))
+            comparison = _compare(ours, evaluate(catalog, held_out[best], shared), ids[best])
     correlations = np.mean([each.correlations for each in targets], axis=0)
     return file, EnsembleResult(
         submission=0,
@@ -71,6 +90,24 @@ def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleRe
         cv_score=file.draft.cv_score,
         cv_rows=file.draft.cv_rows,
         member_cv_scores=own_scores,
+        comparison=comparison,
+    )
+
+
+def _compare(ensemble: Evaluation, best: Evaluation, member: int) -> Comparison:
+    gain, error = ensemble.gain_over(best), ensemble.error_of_gain(best)
+    is_clear = abs(gain) > max(_CLEAR_ERRORS * error, _ROUNDING_ERROR * abs(best.score()))
+    message = (
+        f"On validation it is {significant(abs(gain), 2)} {'worse' if gain < 0 else 'better'} than"
+        f" its best member, submission {member}. That is {'more than' if is_clear else 'within'}"
+        f" the noise of ±{significant(_CLEAR_ERRORS * error, 2)}."
+    )
+    return Comparison(
+        verdict="within_noise" if not is_clear else "better" if gain > 0 else "worse",
+        message=message,
+        best_member=member,
+        gain=gain,
+        standard_error=error,
     )
 
 

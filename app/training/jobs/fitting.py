@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from app.competitions.extra_rows import EXTRA, MARK, ExtraRows
 from app.competitions.rows import checked_folds, labelled_rows
 from app.jobs.handler import Work
 from app.methods.arrays import Floats, Progress, named
@@ -49,16 +50,26 @@ class Trainer:
     work: Work[Recipe, Any]
     events: FeatureTable | None
     progress: Progress
+    extra: ExtraRows | None
 
     @classmethod
     def of(cls, work: Work[Recipe, Any], progress: Progress) -> Self:
         (loading, training), log = steps(progress, _JOB_COSTS), work.options.event_log
-        return cls(work, feature_table(work, log, loading) if log else None, training)
+        has_extra = work.options.extra_rows and EXTRA in work.catalog.tables
+        extra = ExtraRows(work.catalog, work.options) if has_extra else None
+        return cls(work, feature_table(work, log, loading) if log else None, training, extra)
 
     def features(self, table: StoredTable, head: int | None = None) -> tuple[pl.DataFrame, int]:
         """Read a table's features, and count the rows that have no events, where those are used."""
         columns = self.work.inputs.columns
         frame = columns.frame(table, head)
+        if self.extra is not None:
+            mark = pl.repeat(
+                float(table is self.extra.table),
+                min(head or table.info.rows, table.info.rows),
+                eager=True,
+            )
+            frame = pl.DataFrame([mark.alias(MARK), *frame])
         return (
             (frame, 0)
             if self.events is None
@@ -73,6 +84,10 @@ class Trainer:
             self.events.require_some(features.height - eventless)
         targets = labelled_rows(catalog, recipe, features)
         folds = checked_folds(catalog, targets, recipe, recipe.repeats or 1)
+        if self.extra is not None:
+            added, _ = self.features(self.extra.table)
+            targets = [self.extra.below(rows, at, added) for at, rows in enumerate(targets)]
+            folds = targets[0].extended(folds)
         chosen = inputs.chosen if isinstance(inputs, PredictionInputs) else []
         limit = math.inf if chosen else recipe.time_limit or math.inf
         end = (

@@ -61,8 +61,9 @@ def train(work: Work[Recipe, ModelInputs], progress: Progress) -> Trained:
     targets = trainer.train()
     pipelines = [each.pipeline for each in targets]
     test, eventless = trainer.predict(pipelines, catalog.table("test"))
+    own = slice(catalog.table("train").info.rows)  # Any extra rows come after these.
     out_of_fold = [
-        task_type.predictions(each.validated.outputs, each.validated.decisions)
+        task_type.predictions(each.validated.outputs[own], each.validated.decisions[own])
         for task_type, each in zip(catalog.task_types, targets, strict=True)
     ]
     file = NewFile.made_by(work, test, "model", recipe.recipe).with_out_of_fold(
@@ -80,6 +81,7 @@ def train(work: Work[Recipe, ModelInputs], progress: Progress) -> Trained:
         else "stratified",
         "fold_scores": folds[~np.isnan(folds)].tolist(),
         "validated_rows": file.draft.cv_rows,
+        "extra_rows": len(trainer.extra or ()),
         "skipped": report.get("skipped", {}) | columns.skipped,
         "warnings": columns.warnings
         + _eventless_warning(eventless, "test")

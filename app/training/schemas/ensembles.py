@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -63,6 +63,16 @@ class EnsembleInputs(Inputs, frozen=True):
         ]
 
 
+class Comparison(ResponseModel):
+    """An ensemble beside its best member, on their out-of-fold predictions."""
+
+    verdict: Literal["better", "within_noise", "worse", "unknown"]
+    message: str
+    best_member: int | None = None
+    gain: float | None = Field(default=None, description="Positive if the ensemble is better.")
+    standard_error: float | None = None
+
+
 class EnsembleResult(ResponseModel):
     """Members are keyed by their ids. With several targets, each figure is the targets' mean."""
 
@@ -72,6 +82,7 @@ class EnsembleResult(ResponseModel):
     cv_score: float | None = Field(description="If all members have out-of-fold predictions.")
     cv_rows: int | None
     member_cv_scores: dict[str, float | None] | None = Field(description="On the same rows.")
+    comparison: Comparison
 
 
 ENSEMBLE = JobKind("ensemble", EnsembleRequest, EnsembleInputs, EnsembleResult)

@@ -87,6 +87,7 @@ class ModelReport(FitReport):
     validation: Literal["stratified", "grouped", "time_ordered"]
     fold_scores: list[float]
     validated_rows: int
+    extra_rows: int = Field(default=0, description="Those of `extra_train` that it learnt from.")
     skipped: dict[str, str] = Field(description="Columns that took no part, each with the reason.")
     warnings: list[str]
     event_features: str | None = Field(default=None, description="The path of the feature table.")
@@ -150,7 +151,7 @@ class PredictionsResult(ResponseModel):
 
 # The type checker sees the union of the recipes as their abstract base.
 _REQUEST: Any = ModelRequest
-_TABLES: tuple[TableName, ...] = (*USUAL_TABLES, "events")
+_TABLES: tuple[TableName, ...] = (*USUAL_TABLES, "extra_train", "events")
 TRAINING: JobKind[Recipe, ModelInputs, ModelResult] = JobKind(
     "model", _REQUEST, ModelInputs, ModelResult, Lane.LONG, _TABLES
 )

@@ -7,13 +7,14 @@ from app.competitions import service as competitions
 from app.competitions.catalog import load_catalog
 from app.core.paging import Paging, page_of_list
 from app.datasets import service as tables
-from app.hosting import standings, teams
+from app.hosting import standings
 from app.hosting.schemas import Board
 from app.jobs import service as jobs
 from app.ledger import submissions
 from app.overview import service as overview
 from app.probing import blends, share_windows
 from app.tables.stored import TableName
+from app.teams import service as teams
 from app.web.charts import probing, training
 from app.web.rendering import ROWS_PER_PAGE, page_router, render_in
 

@@ -8,11 +8,12 @@ from app.competitions import suitability
 from app.competitions.catalog import load_catalog, metric_of
 from app.core.paging import Paging
 from app.errors import ConflictError
-from app.hosting import standings, teams
+from app.hosting import standings
 from app.ledger import submissions
 from app.ledger.schemas import Origin, SubmissionRead, SubmissionSort
 from app.overview import service as overview
 from app.probing import class_shares, probes
+from app.teams import service as teams
 from app.web.rendering import ROWS_PER_PAGE, page_router, render_in
 from leadline import kaggle
 
@@ -24,7 +25,9 @@ Order = Literal["newest", "public_score", "private_score", "cv_score"]
 
 
 def _submit_line(slug: str, submission: SubmissionRead) -> str:
-    return kaggle.submit_line(slug, submission.file_name, submission.id, submission.description)
+    return kaggle.submit_line(
+        slug, submission.file_name, submission.file_name, submission.description
+    )
 
 
 @router.get("/probes")

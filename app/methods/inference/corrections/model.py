@@ -25,7 +25,7 @@ _NOISE = "noise"
 _NOISE_DRIFT, _NOISE_DRIFT_WHEN_LATER = 0.05, 0.6
 _LEAST_NOISE, _SURE_NOISE = 1e-4, 0.7
 _ODDS_UNIT, _ODDS_UNIT_WHEN_LATER = 2.1, 1.1
-_LONGEST_STEP = 1.0
+_LONGEST_STEP, _USUAL_STEPS = 1.0, 3
 _MOST_CHOSEN = 200
 _ROWS_AT_ONCE = 20_000
 _LENIENCY, _ANY_WEIGHT, _ANY_AMOUNT = 4, 0.5, 10
@@ -196,7 +196,24 @@ class CorrectedModel(Model):
                 for each in beliefs
                 if isinstance(each, ValueBelief)
             ]
-        return self._beliefs(theirs + share * (signal - theirs), self._unexplained, self.everything)
+        step = self._without_freaks(signal - theirs)
+        return self._beliefs(theirs + share * step, self._unexplained, self.everything)
+
+    def _without_freaks(self, step: Floats) -> Floats:
+        """Shorten a value's step on the few rows where it is far longer than on the rest.
+
+        Scores vouch for the usual rows, and a freak one can cost all that those gain.
+        A file that is much worse than the posterior has more to gain than to lose.
+        """
+        if not self.start.noises or self._is_later:
+            return step
+        squared = np.square(step).mean(axis=1, keepdims=True)
+        reach = (
+            _USUAL_STEPS
+            * np.sqrt(squared)
+            * np.maximum(2 * squared / self._unexplained[:, None], 1)
+        )
+        return step.clip(-reach, reach)
 
     def measured_share(self, member: int) -> float:
         """Find how much of the step from a member's file the public rows can vouch for.

@@ -1,8 +1,12 @@
 """One competition, as one team sees it. A call that starts a job waits for its end."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, Unpack, overload
+from typing import Literal, overload
+
+from typing_extensions import Unpack
 
 from leadline import types
 from leadline.files import Place, Table

@@ -1,14 +1,20 @@
 """A competition's rules, tables, teams and boards."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Literal
+
+from typing_extensions import Unpack
 
 from leadline import types
 from leadline.files import Place, Table
 from leadline.routes import Reading, Routes, as_query
 
-TableName = Literal["train", "train_labels", "test", "sample_submission", "events", "solution"]
+TableName = Literal[
+    "train", "train_labels", "extra_train", "test", "sample_submission", "events", "solution"
+]
 
 
 class Hosting(Routes):
@@ -54,6 +60,16 @@ class Hosting(Routes):
 
     def delete_table(self, name: TableName) -> None:
         self._call("DELETE", f"tables/{name}")
+
+    def add_member(self, name: str) -> types.MemberCreated:
+        """Add a person to the caller's own team."""
+        return self._call("POST", "members", {"name": name})
+
+    def members(self) -> Iterator[types.MemberRead]:
+        return self._pages("members")
+
+    def remove_member(self, member: int) -> None:
+        self._call("DELETE", f"members/{member}")
 
     def create_team(self, name: str) -> types.TeamCreated:
         return self._call("POST", "teams", {"name": name})

@@ -1,12 +1,15 @@
 """Tables for people, JSON for scripts, and errors as plain lines."""
 
+from __future__ import annotations
+
 import json
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from app.errors import Fault, LeadlineError
+from leadline.errors import ApiError, UnreachableError
+from leadline.wording import Fault
 
 REFUSED, UNREACHABLE = 1, 3
 _BOARD_CHARACTERS = 13
@@ -68,15 +71,11 @@ def _print_table(lines: list[list[str]]) -> None:
 
 
 def explain(error: Exception) -> int:
-    """Returns the exit code. An error that is not the user's keeps its traceback."""
-    import leadline
-
-    if not isinstance(error, LeadlineError | leadline.LeadlineError | OSError):
-        raise error
-    detail, faults = str(error), error.faults if isinstance(error, leadline.ApiError) else []
+    """Print an error, and give the exit code for it."""
+    detail, faults = str(error), error.faults if isinstance(error, ApiError) else []
     if len(faults) > 1:
         detail = str(Fault(**faults[0]))
     say("leadline:", re.sub(r"`\?(\w+)=true`", r"--\1", detail))
     for fault in faults[1:]:
         say(" " * 9, Fault(**fault))
-    return UNREACHABLE if isinstance(error, leadline.UnreachableError) else REFUSED
+    return UNREACHABLE if isinstance(error, UnreachableError) else REFUSED

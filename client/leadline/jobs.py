@@ -1,5 +1,7 @@
 """Waiting for a job, with a progress bar where someone is watching."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,15 +1,18 @@
 """Requests: the token, retries, paging, and files in both directions."""
 
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import httpx
+from typing_extensions import Self
 
 from leadline.errors import ApiError, LeadlineError, UnreachableError
 from leadline.files import Place, Table, blocks, readable, write_whole
@@ -19,6 +22,10 @@ _PASSING_STATUSES = (502, 503, 504)
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 5
 _PAGE = 1000
+_NO_NAME = "/"
+"""A multipart field is a file only if it has a name, and this one has no last part."""
+
+Answer = TypeVar("Answer")
 
 
 def _local_admin_token() -> str | None:
@@ -26,12 +33,12 @@ def _local_admin_token() -> str | None:
     return os.environ.get("LEADLINE_ADMIN_TOKEN") or (saved.read_text() if saved.exists() else None)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Convert for JSON: dates to text, and NumPy's numbers and arrays to Python's."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(each) for key, each in value.items()}
+        return {str(key): plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | set | range):
-        return list(map(_plain, value))
+        return list(map(plain, value))
     if isinstance(value, date):
         return value.isoformat()
     return value.tolist() if hasattr(value, "tolist") else value
@@ -99,10 +106,15 @@ class Connection:
         json: object = None,
         *,
         file: Table | None = None,
+        beside: Mapping[str, Table] | None = None,
         **query: Any,
     ) -> httpx.Response:
-        """Any route, with a JSON body or a file. Further options go into the query."""
-        return self._send(method, path, json, file, query, _whole)
+        """Any route, with a JSON body or a file. Further options go into the query.
+
+        `beside` has the other fields of a multipart body.
+        """
+        files = {} if file is None else {"file": file, **(beside or {})}
+        return self._send(method, path, json, files, query, _whole)
 
     def save(self, path: str, target: Place, **query: Any) -> Path:
         """Download straight to the disk."""
@@ -110,7 +122,7 @@ class Connection:
         def write(response: httpx.Response) -> Path:
             return write_whole(Path(target), response.iter_bytes())
 
-        return self._send("GET", path, None, None, query, write)
+        return self._send("GET", path, None, {}, query, write)
 
     def pages(self, path: str, **query: Any) -> Iterator[Any]:
         """Every item of a list, fetched as it is needed."""
@@ -120,21 +132,23 @@ class Connection:
             page = self.request("GET", path, **{"limit": _PAGE, **query, "cursor": cursor}).json()
             yield from page["items"]
 
-    def _send[Answer](
+    def _send(
         self,
         method: str,
         path: str,
         json: object,
-        file: Table | None,
+        files: Mapping[str, Table],
         query: Mapping[str, Any],
         read: Callable[[httpx.Response], Answer],
     ) -> Answer:
-        given = {name: _plain(value) for name, value in query.items() if value is not None}
+        given = {name: plain(value) for name, value in query.items() if value is not None}
         url = httpx.URL(path).copy_merge_params(given)
         # Every try carries the same key, so the service does the work at most once.
         headers = {"Idempotency-Key": uuid4().hex} if method == "POST" else {}
         with ExitStack() as stack:
-            source = None if file is None else stack.enter_context(readable(file))
+            sources = {name: stack.enter_context(readable(each)) for name, each in files.items()}
+            source = sources.pop("file") if len(sources) == 1 else None
+            parts = {name: (_NO_NAME, each) for name, each in sources.items()}
 
             def attempt() -> Answer:
                 if source:
@@ -142,7 +156,12 @@ class Connection:
                     source.seek(0)
                 content = blocks(source) if source else None
                 with self._http.stream(
-                    method, url, json=_plain(json), content=content, headers=headers
+                    method,
+                    url,
+                    json=plain(json),
+                    content=content,
+                    files=parts or None,
+                    headers=headers,
                 ) as response:
                     self._has_answered = True
                     if not response.is_success:
@@ -151,7 +170,7 @@ class Connection:
 
             return self._patiently(attempt, is_delete=method == "DELETE")
 
-    def _patiently[Answer](self, attempt: Callable[[], Answer], *, is_delete: bool) -> Answer:
+    def _patiently(self, attempt: Callable[[], Answer], *, is_delete: bool) -> Answer:
         """Wait out a restart, but fail at once if the service has never been there."""
         pause, deadline = _FIRST_PAUSE_SECONDS, None
         while True:

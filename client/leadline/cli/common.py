@@ -1,19 +1,25 @@
 """What the commands that talk to a service share."""
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli.output import say
-from app.errors import InvalidInputError, quote, quote_some
+from leadline import LeadlineError
+from leadline.cli.output import say
+from leadline.wording import quote, quote_some
 
 if TYPE_CHECKING:
     from leadline import Client, Competition
+
+_ROWS_SHOWN = 50
 
 Slug = Annotated[
     str | None,
@@ -42,14 +48,20 @@ Read = Annotated[
         help="What settles an ambiguous file: date_order, decimal, header or column_types.",
     ),
 ]
+Confirm = Annotated[
+    bool, typer.Option("--confirm", help="Go ahead with what was refused as a likely slip.")
+]
+Replace = Annotated[bool, typer.Option("--replace", help="Correct scores that differ.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(min=0, help="The most rows. By default 50 in a table and all as JSON; 0 is all."),
+]
 InputFile = Annotated[
     Path, typer.Argument(exists=True, dir_okay=False, allow_dash=True, help="Or - for a pipe.")
 ]
 Output = Annotated[
     str,
-    typer.Option(
-        "--output", "-o", help="A file, or a folder, where it gets a name that finds its score."
-    ),
+    typer.Option("--output", "-o", help="A file, or a folder, where it gets its own name."),
 ]
 
 
@@ -64,9 +76,9 @@ def competition_of(slug: str | None) -> Iterator[Competition]:
     with connect() as client:
         slugs = [slug] if slug else [each["slug"] for each in client.competitions()]
         if not slugs:
-            raise InvalidInputError("There is no competition yet. Make one with `leadline setup`.")
+            raise LeadlineError("There is no competition yet. Make one with `leadline setup`.")
         if len(slugs) > 1:
-            raise InvalidInputError(
+            raise LeadlineError(
                 f"Choose among {quote_some(slugs)} with --competition or LEADLINE_COMPETITION."
             )
         try:
@@ -74,6 +86,16 @@ def competition_of(slug: str | None) -> Iterator[Competition]:
         except KeyboardInterrupt:
             say("A job that has started goes on. `leadline jobs` lists it.")
             raise
+
+
+def first_rows(rows: Iterator[Any], limit: int | None, *, as_json: bool) -> list[Any]:
+    """Cut a list short, and say so."""
+    if limit is None and not as_json:
+        limit = _ROWS_SHOWN
+    shown = list(islice(rows, limit or None))
+    if next(rows, None) is not None:
+        say(f"These are the first {len(shown):,}. --limit 0 shows all.")
+    return shown
 
 
 def pairs(settings: Sequence[str] | None) -> Iterator[tuple[str, str]]:
@@ -118,17 +140,17 @@ def file_or_pipe(path: Path) -> Path | IO[bytes]:
 
 
 def hand_over(competition: Competition, submission: int, output: str, *, as_json: bool) -> Path:
-    """Save a submission's file, and print the command that submits it."""
+    """Save a submission's file in the sample's shape, and print the command that submits it."""
     import shlex
 
     from leadline.kaggle import submit_line
 
-    path = competition.save(submission, output)
+    path = competition.save(submission, output, shape="current")
     if not as_json:
         say(f"Wrote submission {submission} to {path}")
         if competition.rules()["hosted"]:
             print(shlex.join(["leadline", "enter", "-c", competition.slug, str(submission)]))
         else:
-            description = competition.submission(submission)["description"]
-            print(submit_line(competition.slug, path, submission, description))
+            own = competition.submission(submission)
+            print(submit_line(competition.slug, path, own["file_name"], own["description"]))
     return path

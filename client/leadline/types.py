@@ -1,6 +1,10 @@
 """The shapes of requests and answers. `make types` writes this file."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from __future__ import annotations
+
+from typing import Any, Literal, TypedDict
+
+from typing_extensions import NotRequired
 
 
 class Adjustment(TypedDict):
@@ -17,6 +21,14 @@ class BlendResult(TypedDict):
     blend: int
     submission: int
     warnings: list[str]
+
+
+class Comparison(TypedDict):
+    verdict: Literal["better", "within_noise", "worse", "unknown"]
+    message: str
+    best_member: int | None
+    gain: float | None
+    standard_error: float | None
 
 
 class Contradiction(TypedDict):
@@ -45,6 +57,7 @@ class EnsembleResult(TypedDict):
     cv_score: float | None
     cv_rows: int | None
     member_cv_scores: dict[str, float | None] | None
+    comparison: Comparison
 
 
 class EventFeaturesResult(TypedDict):
@@ -104,15 +117,11 @@ class FinalsRead(TypedDict):
     submissions: list[int]
 
 
-class HistoryItemRead(TypedDict):
-    ref: str | None
-    file_name: str
-    submitted_at: str
-    description: str
-    status: Literal["pending", "complete", "error"]
-    public_score: float | None
-    private_score: float | None
-    submission: int | None
+class ImportRead(TypedDict):
+    id: int
+    author: str
+    recorded: int
+    created_at: str
 
 
 class Interval(TypedDict):
@@ -137,6 +146,25 @@ class JobRead(TypedDict):
 
 class Ladder(TypedDict):
     step: NotRequired[float | None]
+
+
+class LikelyFile(TypedDict):
+    submission: int
+    description: str
+    reasons: list[str]
+
+
+class MemberCreated(TypedDict):
+    id: int
+    name: str
+    created_at: str
+    token: str
+
+
+class MemberRead(TypedDict):
+    id: int
+    name: str
+    created_at: str
 
 
 class MemberReport(TypedDict):
@@ -255,7 +283,7 @@ class Rules(TypedDict):
 class ScoreChangeRead(TypedDict):
     board: Literal["public", "private"]
     old: float
-    new: float
+    new: float | None
     reason: str
     changed_at: str
 
@@ -296,6 +324,13 @@ class Standing(TypedDict):
     entered_at: str
 
 
+class SubmissionChange(TypedDict):
+    description: NotRequired[str | None]
+    parameters: NotRequired[dict[str, Any] | None]
+    cv_score: NotRequired[float | None]
+    public_score: NotRequired[None]
+
+
 class SubmissionDetail(TypedDict):
     id: int
     team: int
@@ -315,7 +350,11 @@ class SubmissionDetail(TypedDict):
     submitted_at: str | None
     created_at: str
     cv_rows: int | None
+    author: str | None
+    parameters: dict[str, Any] | None
+    uploaded_as: str | None
     has_probabilities: bool
+    predates_sample: bool
     parents: list[int]
     tables: dict[str, int]
     job: int | None
@@ -343,6 +382,9 @@ class SubmissionRead(TypedDict):
     submitted_at: str | None
     created_at: str
     cv_rows: int | None
+    author: str | None
+    parameters: dict[str, Any] | None
+    uploaded_as: str | None
 
 
 class TableRead(TypedDict):
@@ -355,6 +397,7 @@ class TableRead(TypedDict):
     classes: list[str] | None
     positive_class: str | None
     created_at: str
+    warnings: list[str]
 
 
 class TargetReport(TypedDict):
@@ -390,16 +433,36 @@ class TeamRead(TypedDict):
 
 class TokenCreated(TypedDict):
     id: int
+    member: int | None
     created_at: str
     token: str
 
 
 class TokenRead(TypedDict):
     id: int
+    member: int | None
     created_at: str
 
 
+class TrackedFile(TypedDict):
+    submission: int
+    description: str
+    cv_score: float
+    public_score: float
+
+
+class Tracking(TypedDict):
+    verdict: Literal["too_few", "tracks", "unclear", "does_not_track"]
+    message: str
+    pairs: int
+    agreeing_pairs: int
+    rank_correlation: float | None
+    gap: float | None
+    files: list[TrackedFile]
+
+
 class UnmatchedRow(TypedDict):
+    id: int
     ref: str | None
     file_name: str
     submitted_at: str
@@ -408,6 +471,8 @@ class UnmatchedRow(TypedDict):
     public_score: float | None
     private_score: float | None
     submission: int | None
+    by_hand: bool
+    likely: list[LikelyFile]
     line: int
 
 
@@ -569,6 +634,20 @@ class ForecastResult(TypedDict):
     submission: int
 
 
+class HistoryItemRead(TypedDict):
+    id: int
+    ref: str | None
+    file_name: str
+    submitted_at: str
+    description: str
+    status: Literal["pending", "complete", "error"]
+    public_score: float | None
+    private_score: float | None
+    submission: int | None
+    by_hand: bool
+    likely: list[LikelyFile]
+
+
 class ModelJob(TypedDict):
     id: int
     kind: str
@@ -611,6 +690,7 @@ class ModelRead(TypedDict):
     validation: Literal["stratified", "grouped", "time_ordered"]
     fold_scores: list[float]
     validated_rows: int
+    extra_rows: int
     skipped: dict[str, str]
     warnings: list[str]
     event_features: str | None
@@ -688,6 +768,10 @@ class ScoresRecorded(TypedDict):
     unchanged: int
     unscored: int
     unmatched: list[UnmatchedRow]
+    import_id: int | None
+    cut_short: bool
+    score_decimals: int | None
+    warnings: list[str]
 
 
 class SimulationResult(TypedDict):

@@ -1,16 +1,20 @@
 """The daily round: fetch probes, bring their scores back, and blend."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from app.cli.common import (
+from leadline import LeadlineError
+from leadline.cli.common import (
     AsJson,
     Extra,
     InputFile,
     Output,
     Read,
+    Replace,
     Slug,
     competition_of,
     fields,
@@ -18,8 +22,10 @@ from app.cli.common import (
     hand_over,
     reading,
 )
-from app.cli.output import print_facts, print_json, say, warn
-from app.errors import InvalidInputError, significant
+from leadline.cli.finals import interval_text
+from leadline.cli.history import print_history
+from leadline.cli.output import print_facts, print_json, say, warn
+from leadline.wording import significant
 
 if TYPE_CHECKING:
     from leadline import Competition
@@ -74,7 +80,7 @@ def probe(
     as_json: AsJson = False,
 ) -> None:
     """Write the next probes, and print the lines that submit them."""
-    from leadline.kaggle import submit_line
+    from leadline.kaggle import listing_line, submit_line
 
     folder.mkdir(parents=True, exist_ok=True)
     with competition_of(slug) as competition:
@@ -85,8 +91,8 @@ def probe(
         elif kinds := [kind] if kind else overview["probes"]["kinds"]:
             result = dict(competition.probes(kinds[0], **fields(extra, count=count)))
         else:
-            raise InvalidInputError("No probes suit this metric. Try `leadline train`.")
-        paths = competition.save_all(result["submissions"], folder)
+            raise LeadlineError("No probes suit this metric. Try `leadline train`.")
+        paths = competition.save_all(result["submissions"], folder, shape="current")
         if as_json:
             return print_json(result | {"files": paths})
         warn(result.get("warnings", []))
@@ -96,13 +102,15 @@ def probe(
             say(f"They should improve the private score by about {gain}.")
         if (earlier := overview["probes"]["waiting"]) and not waiting:
             say(f"{earlier} earlier probe(s) still lack a score. --waiting writes them again.")
+        if not overview["competition"]["hosted"] and paths:
+            say(f"Bring the scores back with: {listing_line(competition.slug)} | leadline scores")
         if overview["competition"]["hosted"] and paths:
             return print("leadline enter -c", competition.slug, *paths)
         for each in competition.submissions(origin="probe", team=overview["team"]):
             if each["id"] in paths:
                 print(
                     submit_line(
-                        competition.slug, paths[each["id"]], each["id"], each["description"]
+                        competition.slug, paths[each["id"]], each["file_name"], each["description"]
                     )
                 )
     return None
@@ -111,7 +119,7 @@ def probe(
 @commands.command()
 def scores(
     file: InputFile = Path("-"),
-    replace: Annotated[bool, typer.Option("--replace", help="Correct scores that differ.")] = False,
+    replace: Replace = False,
     read: Read = None,
     slug: Slug = None,
     as_json: AsJson = False,
@@ -121,14 +129,24 @@ def scores(
         outcome = competition.import_scores(file_or_pipe(file), replace=replace, **reading(read))
     if as_json:
         return print_json(outcome)
-    return print_facts(
+    warn(outcome["warnings"])
+    # A listing may name one row twice.
+    waiting = {each["id"]: each for each in outcome["unmatched"] if not each["by_hand"]}
+    print_facts(
         {
             "Recorded": outcome["recorded"],
             "Known already": outcome["unchanged"],
             "With no score": outcome["unscored"] or None,
-            "Not Leadline's files": len(outcome["unmatched"]) or None,
+            "With no file": len(outcome["unmatched"]) or None,
+            "The board's decimals": outcome["score_decimals"],
+            "Import": outcome["import_id"],
         }
     )
+    if linkable := [each for each in waiting.values() if each["likely"]]:
+        print_history(linkable)
+    if waiting:
+        say("`leadline history` lists the rows with no file, and `leadline link` settles one.")
+    return None
 
 
 @commands.command()
@@ -159,9 +177,7 @@ def _describe(competition: Competition, report: BlendRead) -> None:
     if changed := report["changed_labels"]:
         say(f"{changed:,} labels differ from those of your best scored file.")
     if forecast := report["forecast"]:
-        private = forecast["private"]
-        mean, low, high = (significant(private[each], 5) for each in ("mean", "low", "high"))
-        say(f"Forecast private score: {mean}, nine times in ten {low} to {high}")
+        say("Forecast private score:", interval_text(forecast["private"]))
 
 
 @commands.command()

@@ -1,8 +1,12 @@
 """What the client raises."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from leadline.types import FaultRead, JobRead
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from leadline.types import FaultRead, JobRead
 
 
 class LeadlineError(Exception):

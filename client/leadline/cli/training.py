@@ -1,15 +1,17 @@
 """Commands for models, ensembles and jobs."""
 
-from itertools import islice
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli.common import (
+from leadline.cli.common import (
     AsJson,
     Extra,
     InputFile,
+    Limit,
     Output,
     Read,
     Slug,
@@ -17,11 +19,11 @@ from app.cli.common import (
     connect,
     fields,
     file_or_pipe,
+    first_rows,
     hand_over,
     reading,
 )
-from app.cli.ledger import Limit
-from app.cli.output import print_json, print_rows, say, warn
+from leadline.cli.output import print_json, print_rows, say, warn
 
 commands = typer.Typer()
 job_commands = typer.Typer()
@@ -50,8 +52,24 @@ def train(
             warn(report["warnings"])
             spread = f" ± {report['cv_deviation']:.2g}" if report["cv_deviation"] else ""
             say(f"Model {report['id']} has the validation score {report['cv_score']:.5g}{spread}")
+            say(
+                "It used",
+                ", ".join(f"{name} version {at}" for name, at in report["tables"].items()),
+            )
         path = hand_over(competition, report["submission"], output, as_json=as_json)
     return print_json({**report, "file": path}) if as_json else None
+
+
+@commands.command()
+def folds(
+    output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False)] = Path("folds.csv"),
+    extra: Extra = None,
+    slug: Slug = None,
+) -> None:
+    """Save each training row's fold, as Leadline's own models have it."""
+    options = {name: "" if value is None else value for name, value in fields(extra).items()}
+    with competition_of(slug) as competition:
+        say("Wrote the folds to", competition.save_folds(output, **options))
 
 
 @commands.command()
@@ -86,6 +104,7 @@ def ensemble(
         result = competition.ensemble(**fields(extra, method=method, submissions=ids))
         if not as_json:
             say("Weights:", *(f"{key}={weight:.3g}" for key, weight in result["weights"].items()))
+            say(result["comparison"]["message"])
         path = hand_over(competition, result["submission"], output, as_json=as_json)
     if as_json:
         print_json({**result, "file": path})
@@ -93,12 +112,12 @@ def ensemble(
 
 @job_commands.callback(invoke_without_command=True)
 def jobs(
-    context: typer.Context, limit: Limit = 20, slug: Slug = None, as_json: AsJson = False
+    context: typer.Context, limit: Limit = None, slug: Slug = None, as_json: AsJson = False
 ) -> None:
     """List jobs, wait for one, or cancel one."""
     if context.invoked_subcommand is None:
         with competition_of(slug) as competition:
-            rows = islice(competition.jobs(), limit or None)
+            rows = first_rows(competition.jobs(), limit, as_json=as_json)
             print_rows(rows, _JOB_COLUMNS, as_json=as_json, empty="There are no jobs.")
 
 

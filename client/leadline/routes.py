@@ -1,5 +1,7 @@
 """The few shapes that a competition's routes come in."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypedDict

@@ -1,7 +1,10 @@
 """The way in."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Unpack
+
+from typing_extensions import Unpack
 
 from leadline.competition import Competition
 from leadline.jobs import Jobs

@@ -1,0 +1,76 @@
+from app.api.dependencies import AdminAccess, Idempotent, PageWanted, PathId, TeamAccess
+from app.api.routing import new_router
+from app.core.paging import page_of_list
+from app.core.schemas import Page
+from app.teams import members
+from app.teams import service as teams
+from app.teams.schemas import (
+    MemberCreate,
+    MemberCreated,
+    MemberRead,
+    TeamCreate,
+    TeamCreated,
+    TeamRead,
+    TokenCreated,
+    TokenRead,
+)
+
+router = new_router("Teams and members")
+
+
+@router.post("/members", status_code=201)
+def add_member(body: MemberCreate, access: TeamAccess, idempotency: Idempotent) -> MemberCreated:
+    """A token for the caller's own team in this competition. It never has the admin's powers."""
+    with access.write() as scope:
+        member = idempotency.once(scope, MemberRead, lambda: members.add(scope, body.name))
+        return members.with_token(scope, member)
+
+
+@router.get("/members")
+def list_members(access: TeamAccess, paging: PageWanted) -> Page[MemberRead]:
+    with access.read() as scope:
+        return page_of_list(members.of_team(scope), paging)
+
+
+@router.delete("/members/{member_id}", status_code=204)
+def remove_member(member_id: PathId, access: TeamAccess) -> None:
+    """Their token stops working at once. Their files stay."""
+    with access.write() as scope:
+        members.remove(scope, member_id)
+
+
+@router.post("/teams", status_code=201)
+def create_team(body: TeamCreate, access: AdminAccess, idempotency: Idempotent) -> TeamCreated:
+    """Admin only. No token is kept, so a replay gives the same team a further token."""
+    with access.write() as scope:
+        team = idempotency.once(scope, TeamRead, lambda: teams.create(scope, body.name))
+        token = teams.issue_token(scope, team.id)
+        return TeamCreated(**dict(team), token=token.token, token_id=token.id)
+
+
+@router.get("/teams")
+def list_teams(access: AdminAccess, paging: PageWanted) -> Page[TeamRead]:
+    """Admin only."""
+    with access.read() as scope:
+        return teams.list_page(scope, paging)
+
+
+@router.post("/teams/{team_id}/tokens", status_code=201)
+def issue_token(team_id: PathId, access: AdminAccess) -> TokenCreated:
+    """Admin only. Every call gives a further token."""
+    with access.write() as scope:
+        return teams.issue_token(scope, team_id)
+
+
+@router.get("/teams/{team_id}/tokens")
+def list_tokens(team_id: PathId, access: AdminAccess, paging: PageWanted) -> Page[TokenRead]:
+    """Admin only."""
+    with access.read() as scope:
+        return teams.list_tokens(scope, team_id, paging)
+
+
+@router.delete("/teams/{team_id}/tokens/{token_id}", status_code=204)
+def revoke_token(team_id: PathId, token_id: PathId, access: AdminAccess) -> None:
+    """Admin only."""
+    with access.write() as scope:
+        teams.revoke_token(scope, team_id, token_id)
