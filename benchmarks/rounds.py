@@ -243,7 +243,6 @@ def dashboard(tour, page):
     with step("ensemble"):
         page.get_by_label("With the selected").select_option("rank")
         click("Make an ensemble")
-        page.locator("a.primary", has_text="Submission").click()
         save("ensemble.csv")
     page.goto(f"/c/{tour.hosted}/submissions")
     with step("submit"):

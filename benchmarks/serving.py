@@ -111,7 +111,7 @@ def fill(folder, client, simulation, tables, count, random):
         *("/blends", f"/blends/{blend['id']}", "/models", f"/models/{model['id']}"),
         *("/jobs", f"/jobs/{next(own.jobs())['id']}", "/data"),
     ]
-    hosted_pages = ["", "/submissions?order=private_score", "/leaderboard", "/settings"]
+    hosted_pages = ["", "/submissions?order=private_score", "/leaderboard", "/teams", "/results"]
     return (
         own,
         hosted,

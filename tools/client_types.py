@@ -12,7 +12,7 @@ from app.server import create_app
 from app.settings import Settings
 
 TARGET = Path(__file__).parents[1] / "client" / "leadline" / "types.py"
-REQUESTS = ["Adjustment", "CompetitionCreate", "Events", "Rules", "SubmissionChange"]
+REQUESTS = ["Adjustment", "CompetitionCreate", "Events", "Rules", "SubmissionChange", "TeamChange"]
 HEADER = '"""The shapes of requests and answers. `make types` writes this file."""'
 
 

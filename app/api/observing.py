@@ -9,10 +9,11 @@ from urllib.parse import quote
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app import logs
-from app.api.problems import refusal_for
+from app.api.problems import answer
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class Observer:
             except Exception as error:
                 if status:
                     raise  # Only a cut connection can tell the client now.
-                await refusal_for(error).response()(scope, receive, send_with_id)
+                await answer(Request(scope), error)(scope, receive, send_with_id)
             finally:
                 self._record(scope, status, time.perf_counter() - started)
         return None

@@ -120,8 +120,14 @@ def refusal_for(error: Exception) -> Refusal:
     return Refusal(500, "Leadline hit an internal error. The service's log has more.")
 
 
-async def _respond(_request: Request, error: Exception) -> Response:
-    return refusal_for(error).response()
+def answer(request: Request, error: Exception) -> Response:
+    """Give a problem document, unless the dashboard has a page for this request."""
+    refusal, as_page = refusal_for(error), getattr(request.app.state, "error_page", None)
+    return (as_page and as_page(request, refusal)) or refusal.response()
+
+
+async def _respond(request: Request, error: Exception) -> Response:
+    return answer(request, error)
 
 
 def install(app: FastAPI) -> None:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from app.competitions.catalog import Catalog
-from app.errors import Fault, quote_some, refuse
+from app.errors import Fault, InvalidInputError, quote_some, refuse
 from app.methods.arrays import Floats, Integers
 from app.methods.features.encoding import as_floats
 from app.methods.recipes.options import FoldOptions
@@ -18,6 +19,7 @@ from app.tables.names import pair_names
 from app.tables.source import ColumnType
 from app.tables.stored import StoredTable
 
+_FEW_ALIKE = 3
 EXTRA = "extra_train"
 MARK = "(extra row)"
 """A feature by which a model can learn how those rows differ. It is 0 in all others."""
@@ -44,6 +46,34 @@ def require_like_train(catalog: Catalog) -> None:
             raise refuse(Fault(message, column=theirs.column))
 
 
+def _new_rows(catalog: Catalog) -> Integers:
+    """Find those that repeat no training row, since a repeat would give its target away."""
+    train, extra, types = catalog.table("train"), catalog.table(EXTRA), catalog.types("train")
+    pairs = pair_names(types, extra.info.other_columns)
+    known = train.row_hashes({name: types[name] for name in pairs})
+    own = extra.row_hashes({twin: types[name] for name, twin in pairs.items()})
+    keys = []
+    for table, hashes in ((train, known), (extra, own)):
+        targets = [each.training_targets(table, at) for at, each in enumerate(catalog.task_types)]
+        keys.append(pl.DataFrame([hashes, *targets]).hash_rows().to_numpy())
+    # Features that many training rows share point to none of them.
+    _, kinds, counts = np.unique(known, return_inverse=True, return_counts=True)
+    return np.flatnonzero(~np.isin(keys[1], keys[0][counts[kinds] <= _FEW_ALIKE]))
+
+
+def without_repeats(catalog: Catalog, out: Path) -> StoredTable:
+    """Drop them for good, since they could not be told once a column of `train` has changed."""
+    extra, kept = catalog.table(EXTRA), _new_rows(catalog)
+    if not len(kept):
+        raise InvalidInputError(
+            f"Every row of `{EXTRA}` repeats a training row, so it adds nothing."
+        )
+    if not (dropped := extra.info.rows - len(kept)):
+        return extra
+    info = extra.info.model_copy(update={"skipped_rows": extra.info.skipped_rows + dropped})
+    return replace(extra, info=info).with_rows(kept, out)
+
+
 def missing_warning(catalog: Catalog, used: Mapping[str, ColumnType]) -> list[str]:
     pairs = pair_names(used, catalog.table(EXTRA).info.types)
     lacking = [name for name in used if name not in pairs]
@@ -63,18 +93,8 @@ class ExtraRows:
 
     @cached_property
     def _new(self) -> Integers:
-        """Find those that repeat no training row, since a repeat would give its target away."""
-        train, types = self.catalog.table("train"), self.catalog.types("train")
-        pairs = pair_names(types, self.table.info.other_columns)
-        known = train.row_hashes({name: types[name] for name in pairs})
-        own = self.table.row_hashes({twin: types[name] for name, twin in pairs.items()})
-        keys = []
-        for table, hashes in ((train, known), (self.table, own)):
-            targets = [
-                each.training_targets(table, at) for at, each in enumerate(self.catalog.task_types)
-            ]
-            keys.append(pl.DataFrame([hashes, *targets]).hash_rows().to_numpy())
-        return np.flatnonzero(~np.isin(keys[1], keys[0]))
+        """A later version of `train` may have taken some of them in."""
+        return _new_rows(self.catalog)
 
     def __len__(self) -> int:
         return len(self._new)

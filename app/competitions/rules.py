@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
+from app.competitions import deadlines
 from app.competitions import service as competitions
 from app.competitions.catalog import load_catalog
 from app.competitions.schemas import CompetitionRead, Rules
@@ -71,19 +72,15 @@ def _consequences(scope: Scope, changes: dict[str, Any]) -> list[str]:
     """What the changes would do to the board that cannot be taken back."""
     if not competitions.has_entries(scope):
         return []
-    competition, found = scope.competition, []
-    deadline = changes.get("deadline", competition.deadline)
-    was_closed = competitions.is_closed(scope)
-    will_be_closed = deadline is not None and deadline <= scope.moment
-    if will_be_closed and not was_closed:
+    competition = scope.competition
+    last = deadlines.later_of(
+        changes.get("deadline", competition.deadline), competition.extended_to
+    )
+    found = deadlines.consequences_of_moving(scope, last)
+    was_closed = deadlines.is_closed(scope)
+    if not (found or was_closed) and deadlines.has_passed(scope, changes.get("deadline")):
         found.append(
-            f"The deadline {deadline:%F %T} UTC has passed, so this closes the competition at once:"
-            " entries and finals freeze, and every team sees its private scores."
-        )
-    if was_closed and not will_be_closed:
-        found.append(
-            "This reopens the competition. The teams have been shown their private scores, and can"
-            " then enter files and choose finals with those in hand."
+            "That deadline has passed, so this closes at once for all who have no later one."
         )
     if was_closed and "finals" in changes:
         found.append(

@@ -26,6 +26,9 @@ def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC)
 
 
+Deadline = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+
+
 class Ladder(RequestModel):
     """A team sees a new public score only if it beats the team's best by more than a step."""
 
@@ -62,7 +65,7 @@ class Rules(RequestModel):
     daily_limit: int | None = Field(
         default=None, ge=1, le=10**9, description="Submissions per team and UTC day."
     )
-    deadline: Annotated[AwareDatetime, AfterValidator(_in_utc)] | None = Field(
+    deadline: Deadline | None = Field(
         default=None, description="When a hosted competition closes and shows its private board."
     )
     finals: int = Field(default=2, ge=1, le=100, description="How many entries per team count.")
@@ -70,6 +73,12 @@ class Rules(RequestModel):
         default=False, description="Whether teams may run jobs in a hosted competition."
     )
     ladder: Ladder | None = None
+    description: str | None = Field(
+        default=None,
+        max_length=50_000,
+        pattern=r"^[^\x00]*$",
+        description="The task and its rules for teams, in Markdown. HTML is shown as text.",
+    )
 
 
 class CompetitionCreate(Rules):
@@ -127,7 +136,15 @@ class CompetitionRead(ResponseModel):
     ladder: Ladder | None
     created_at: datetime
     hosted: bool
-    closed: bool = False
+    description: str | None
+    own_deadline: datetime | None = Field(
+        default=None, description="The caller's team's, which may be later."
+    )
+    last_deadline: datetime | None = Field(
+        default=None, description="Private scores stay hidden until then."
+    )
+    closed: bool = Field(default=False, description="Whether `own_deadline` has passed.")
+    ended: bool = Field(default=False, description="Whether `last_deadline` has passed.")
 
     @field_validator("id_column", "target")
     @classmethod

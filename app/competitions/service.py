@@ -9,6 +9,7 @@ from sqlalchemy import delete as sql_delete
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.competitions import deadlines
 from app.competitions.catalog import public_fraction
 from app.competitions.schemas import CompetitionCreate, CompetitionRead, MetricRead
 from app.core.backend import Access, Backend, Scope
@@ -113,21 +114,23 @@ def list_visible(
 
 def view(scope: Scope) -> CompetitionRead:
     read = CompetitionRead.model_validate(scope.competition)
-    read.closed = is_closed(scope)
+    read.closed, read.ended = deadlines.is_closed(scope), deadlines.has_ended(scope)
+    read.own_deadline, read.last_deadline = (
+        deadlines.own_deadline(scope),
+        deadlines.last_deadline(scope),
+    )
     read.public_fraction = public_fraction(scope)
     if not scope.is_admin:
         read.seed = None
     return read
 
 
-def is_closed(scope: Scope) -> bool:
-    deadline = scope.competition.deadline
-    return deadline is not None and deadline <= scope.moment
-
-
-def sees_private(scope: Scope) -> bool:
-    """The one gate to a hosted competition's private and unrounded scores."""
-    return scope.is_admin or is_closed(scope)
+def affects_no_rival(scope: Scope) -> bool:
+    """Whether the caller's team may change what all teams share: it is the host's, or alone."""
+    rivals = select(Team.id).where(
+        Team.competition_id == scope.competition.id, Team.id != scope.team.id
+    )
+    return scope.team.id == ADMIN_TEAM_ID or scope.session.scalar(rivals.limit(1)) is None
 
 
 def has_entries(scope: Scope) -> bool:

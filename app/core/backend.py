@@ -140,9 +140,8 @@ class Access:
 
     def _scope(self, session: Session, *, lock: bool) -> Scope:
         ids = {"competition": self.competition_id, "team": self.identity.team_id}
-        # A team goes only with its competition.
         if (found := session.execute(_LOCKED_PAIR if lock else _PAIR, ids).first()) is None:
-            raise NotFoundError("The competition has been deleted.")
+            raise NotFoundError("The competition or the team has been deleted.")
         moment = self.caller.arrived_at() if self.caller else now()
         return Scope(self.backend, session, *found, self.identity, moment)
 

@@ -6,7 +6,20 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import Field, FiniteFloat, TypeAdapter
-from sqlalchemy import BigInteger, Select, SQLColumnExpression, literal, null, tuple_
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Select,
+    SQLColumnExpression,
+    and_,
+    func,
+    literal,
+    null,
+    or_,
+    select,
+    true,
+    tuple_,
+)
 from sqlalchemy.orm import Session
 
 from app.core.schemas import MAX_ID, Page
@@ -23,6 +36,12 @@ _NOT_A_CURSOR = "`cursor` is not a `next_cursor` from this list."
 class Paging:
     limit: int
     cursor: str | None = None
+    number: int | None = None
+    """The dashboard goes by a page's number, from 1, and gets a `NumberedPage`."""
+
+    def start(self, total: int) -> int:
+        """A number past the end gives the last page, as a list may have shrunk."""
+        return min((self.number or 1) - 1, max(total - 1, 0) // self.limit) * self.limit
 
     @property
     def position(self) -> _Position | None:
@@ -30,6 +49,12 @@ class Paging:
             return _POSITION.validate_json(base64.b16decode(self.cursor)) if self.cursor else None
         except ValueError as error:
             raise InvalidInputError(_NOT_A_CURSOR) from error
+
+
+class NumberedPage[Item](Page[Item]):
+    start: int
+    total: int
+    limit: int
 
 
 def _cursor(value: float | None, last: int, groups: Sequence[int] = ()) -> str:
@@ -82,6 +107,13 @@ def page[Row, Item](
     view: Callable[[Row], Item],
     order: Order = OLDEST_FIRST,
 ) -> Page[Item]:
+    if paging.number:
+        total = session.scalar(select(func.count()).select_from(query.subquery())) or 0
+        some = order.apply(query).offset(start := paging.start(total)).limit(paging.limit)
+        items = list(map(view, session.scalars(some).all()))
+        return NumberedPage(
+            items=items, next_cursor=None, start=start, total=total, limit=paging.limit
+        )
     if position := paging.position:
         query = order.after(query, position)
     query = order.apply(query).limit(paging.limit + 1)
@@ -95,7 +127,21 @@ def page[Row, Item](
 
 
 def page_of_list[Item](items: Sequence[Item], paging: Paging) -> Page[Item]:
+    if paging.number:
+        start = paging.start(len(items))
+        some = list(items[start : start + paging.limit])
+        return NumberedPage(
+            items=some, next_cursor=None, start=start, total=len(items), limit=paging.limit
+        )
     start = paging.position[1] if paging.position else 0
     end = start + paging.limit
     cursor = _cursor(None, end) if end < len(items) else None
     return Page(items=list(items[start:end]), next_cursor=cursor)
+
+
+def mentions(search: str, *columns: SQLColumnExpression[Any]) -> ColumnElement[bool]:
+    """Whether each of the words is in one of the columns, in any case."""
+    places = (
+        or_(*(each.icontains(word, autoescape=True) for each in columns)) for word in search.split()
+    )
+    return and_(true(), *places)

@@ -24,7 +24,9 @@ class TableRead(ResponseModel):
     name: str
     version: int
     rows: int
-    skipped_rows: int = Field(description="Those left out by `skip_unlabelled`.")
+    skipped_rows: int = Field(
+        description="Those left out by `skip_unlabelled`, or as repeats of training rows."
+    )
     columns: int = Field(description="How many, with the id and the target.")
     types: dict[str, Literal["number", "date", "text", "empty"]] = Field(
         description="Each feature's type, as settled across the tables that hold it."

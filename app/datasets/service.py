@@ -15,15 +15,15 @@ from app.competitions.catalog import (
     stored_table,
     table_rows,
 )
-from app.competitions.extra_rows import EXTRA
-from app.competitions.service import has_entries
+from app.competitions.extra_rows import EXTRA, without_repeats
+from app.competitions.service import affects_no_rival, has_entries
 from app.core.backend import Access, Scope
 from app.core.uploads import Upload
 from app.datasets import versions
 from app.datasets.consistency import check_against_others
 from app.datasets.leaks import require_no_leak
 from app.datasets.schemas import TableRead
-from app.db.models import ADMIN_TEAM_ID, Submission, Table, Team
+from app.db.models import ADMIN_TEAM_ID, Submission, Table
 from app.errors import ConflictError, ForbiddenError, NotFoundError
 from app.hosting import board
 from app.hosting.scorer import Scorer, current_solution
@@ -70,6 +70,10 @@ def parse(
     _check(name, parsed, catalog, solution, confirmed=confirmed)
     if is_predicted or not table.info.was_reordered:
         parsed = replace(parsed, table=table)
+    if name == EXTRA:
+        parsed = replace(
+            parsed, table=without_repeats(catalog.with_table(name, table), source.scratch_file())
+        )
     if name == "test":
         catalog.with_table(name, parsed.table).public_column()
     scorer = Scorer()
@@ -102,7 +106,9 @@ def _parse(
 ) -> ParsedTable:
     out, roles = (
         source.scratch_file(),
-        replace(catalog.roles, other_classes=_other_classes(name, catalog)),
+        replace(
+            catalog.roles, other_classes=_other_classes(name, catalog), is_partial=name == EXTRA
+        ),
     )
     if name == "solution":
         return parse_solution(source, roles, split, out)
@@ -166,9 +172,11 @@ def store(scope: Scope, upload: CheckedTable) -> TableRead:
         ):
             raise ConflictError("A submission was stored meanwhile. Send this table again.")
         versions.keep_probes(scope, catalog, upload.parsed.table)
-    if name == "solution":
-        board.rescore(scope, upload.scorer, upload.parsed.table)
-        scope.competition.hosted = True
+    warnings = _consequences(scope, name, catalog, upload.parsed.table)
+    if name == "solution" and scope.competition.hosted:
+        warnings += board.rescore(scope, upload.scorer, upload.parsed.table)
+    elif name == "solution":
+        warnings += board.take_over_scoring(scope)
 
     for file in upload.files.values():
         scope.folder.keep(file)
@@ -190,7 +198,7 @@ def store(scope: Scope, upload: CheckedTable) -> TableRead:
     scope.session.add(row)
     scope.session.flush()
     stored = view(scope, row)
-    stored.warnings = _consequences(scope, name, catalog, upload.parsed.table)
+    stored.warnings = warnings
     return stored
 
 
@@ -202,12 +210,25 @@ def _consequences(scope: Scope, name: TableName, before: Catalog, new: StoredTab
             f"{count:,} files are older than this sample. Download them again to have its shape:"
             " the dashboard and `leadline download` give it, and so does `?shape=current`."
         ]
+    if name == EXTRA and new.info.skipped_rows:
+        return [
+            f"{new.info.skipped_rows:,} rows were left out, as they repeat training rows or have no target."
+        ]
+    if new.info.was_reordered and not any(each.was_reordered for each in before.infos([name])):
+        return [
+            "Its rows are in another order than before, so from now on arrays of predictions need their ids."
+        ]
     validated = files.where(Submission.out_of_fold.is_not(None))
     old = before.tables.get("train") if name == "train" else None
     if old and new.info.same_rows_as != old.rows_key and scope.session.scalar(validated):
         return [
             "The ids or targets differ from the last version's, so out-of-fold predictions for that"
-            f" one are no longer used. To add rows and keep them, upload those as `{EXTRA}`."
+            " one are no longer used. "
+            + (
+                "Those for the earlier version that has these rows count again."
+                if new.info.same_rows_as
+                else f"To add rows and keep them, upload those as `{EXTRA}`."
+            )
         ]
     return []
 
@@ -216,10 +237,7 @@ def may_upload(scope: Scope) -> bool:
     """All teams share the tables, so a member may change them only if that can hurt no rival."""
     if scope.is_admin or scope.competition.hosted or scope.identity.member is None:
         return scope.is_admin
-    rivals = select(Team.id).where(
-        Team.competition_id == scope.competition.id, Team.id != scope.team.id
-    )
-    return scope.team.id == ADMIN_TEAM_ID or scope.session.scalar(rivals.limit(1)) is None
+    return affects_no_rival(scope)
 
 
 def require_may_upload(scope: Scope, name: TableName) -> None:
@@ -247,10 +265,12 @@ def _require_replaceable(scope: Scope, name: TableName) -> None:
         )
     if name == "solution" and not scope.competition.hosted:
         scored = Submission.public_score.is_not(None) | Submission.private_score.is_not(None)
-        if scope.session.scalar(_live(scope).where(scored).limit(1)):
+        if scope.session.scalar(
+            _live(scope).where(scored, Submission.team_id == ADMIN_TEAM_ID).limit(1)
+        ):
             raise ConflictError(
-                "Scores have been reported from outside, so this competition cannot be hosted here."
-                " Make a new competition for the solution."
+                "Your team has reported scores from outside, so this competition cannot be hosted"
+                " here. Take those back, or make a new competition for the solution."
             )
 
 

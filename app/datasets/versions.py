@@ -5,6 +5,7 @@ the order of the first.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,17 @@ from sqlalchemy import select
 
 from app.competitions.catalog import Catalog, stored_table
 from app.core.backend import Scope
-from app.db.models import Submission, Table
-from app.errors import ConflictError, quote, quote_some
+from app.db.models import Entry, Submission, Table
+from app.errors import ConflictError, quote_some
 from app.ledger.files import load_predictions
 from app.ledger.new_files import stage_predictions
 from app.methods.arrays import Integers
-from app.tables.frames import sink_parquet
 from app.tables.grid import FAULTS_PER_KIND
 from app.tables.ids import UNKNOWN, IdIndex
 from app.tables.names import pair_names
 from app.tables.stored import StoredTable
 
-_COMPARED_COLUMNS = 20
+_COMPARED_COLUMNS = 50
 _FIXED = "The test rows cannot change once submissions exist, since those predict them."
 
 
@@ -45,13 +45,14 @@ def continuing(
             name == "test" or _has_same_targets(new, rows, old)
         ):
             is_moved = bool((np.diff(rows) != 1).any())
-            if is_moved:
-                sink_parquet(pl.read_parquet(new.path, glob=False)[rows].lazy(), out)
             marks = {
                 "same_rows_as": old.rows_key,
                 "was_reordered": is_moved or old.info.was_reordered,
             }
-            return StoredTable(out if is_moved else new.file, new.info.model_copy(update=marks))
+            return replace(
+                new.with_rows(rows, out) if is_moved else new,
+                info=new.info.model_copy(update=marks),
+            )
     return new
 
 
@@ -60,20 +61,29 @@ def _rows_in(new: StoredTable, old: StoredTable) -> Integers | None:
     if new.info.rows != old.info.rows or bool(new.info.id_columns) != bool(old.info.id_columns):
         return None
     if not new.info.id_columns:
-        return None if _shuffled_column(new, old) else np.arange(new.info.rows)
+        return np.arange(new.info.rows) if _keeps_its_order(new, old) else None
     rows = IdIndex(new.ids()).locate(old.ids())
     return rows if np.array_equal(np.sort(rows), np.arange(len(rows))) else None
 
 
-def _shuffled_column(new: StoredTable, old: StoredTable) -> str | None:
-    """Rows without ids have moved if a column has the same values in another order."""
-    pairs = pair_names(old.info.other_columns, new.info.other_columns)
-    for name, twin in list(pairs.items())[:_COMPARED_COLUMNS]:
+def _keeps_its_order(new: StoredTable, old: StoredTable) -> bool:
+    """Tell that of rows without ids: some column is as it was, and none is merely shuffled."""
+    pairs, verdicts = pair_names(old.info.types, new.info.types), []
+    for name, twin in list(pairs.items())[:: len(pairs) // _COMPARED_COLUMNS + 1]:
         kind = old.info.types[name]
         before, after = old.frame({name: kind}).to_series(), new.frame({twin: kind}).to_series()
-        if not before.equals(after) and before.sort().equals(after.sort()):
-            return twin
-    return None
+        if before.n_unique() > 1:
+            verdicts.append(_is_alike(before, after))
+            if not verdicts[-1] and _is_alike(before.sort(), after.sort()):
+                return False
+    return any(verdicts) or (bool(pairs) and not verdicts)
+
+
+def _is_alike(one: pl.Series, other: pl.Series) -> bool:
+    """Saving a table again may round its numbers."""
+    if one.dtype.is_float():
+        return np.allclose(one.to_numpy(), other.to_numpy(), 1e-5, 1e-6, equal_nan=True)
+    return one.equals(other)
 
 
 def _has_same_targets(new: StoredTable, rows: Integers, old: StoredTable) -> bool:
@@ -96,9 +106,10 @@ def other_rows(new: StoredTable, old: StoredTable) -> ConflictError:
             if len(ids := one.ids().filter(IdIndex(other.ids()).locate(one.ids()) == UNKNOWN)):
                 named = quote_some(ids.head(FAULTS_PER_KIND).to_list(), len(ids))
                 return ConflictError(f"{_FIXED} This file {fault} the ids {named}.")
-    elif new.info.rows == old.info.rows and (column := _shuffled_column(new, old)):
+    elif new.info.rows == old.info.rows:
         return ConflictError(
-            f"{_FIXED} They have no ids, and {quote(column)} shows that their order has changed."
+            f"{_FIXED} They have no ids, and this file's columns do not show that they are the"
+            " same rows in the same order. Keep the order, and some columns as they were."
         )
     return ConflictError(f"{_FIXED} This file has {new.info.rows:,}, not {old.info.rows:,}.")
 
@@ -124,11 +135,14 @@ def keep_probes(scope: Scope, before: Catalog, new: StoredTable) -> None:
     query = select(Submission).where(
         Submission.competition_id == scope.competition.id, Submission.feature.is_not(None)
     )
-    probes = scope.session.scalars(query).all()
+    # A deleted entry is still scored when the solution changes.
+    is_needed = Submission.deleted_at.is_(None) | Submission.id.in_(select(Entry.submission_id))
+    probes = scope.session.scalars(query.where(is_needed)).all()
     features = list({probe.feature or "" for probe in probes})
     changed = set(changed_features(before.table("test"), new, features))
     if outdated := [probe for probe in probes if probe.feature in changed]:
         with scope.backend.storage.scratch() as scratch:
             for probe, file in zip(outdated, list(load_predictions(before, outdated)), strict=True):
                 scope.folder.keep(stage_predictions(before, scratch, file, probe.digest))
+                probe.recipe = (probe.recipe or {}) | {"former_feature": probe.feature}
                 probe.feature = None

@@ -42,6 +42,9 @@ class Competition(Base):
     score_rounding: Mapped[str]
     daily_limit: Mapped[int | None]
     deadline: Mapped[datetime | None]
+    extended_to: Mapped[datetime | None]
+    """The latest of its teams' own deadlines."""
+    description: Mapped[str | None] = mapped_column(deferred=True)
     finals: Mapped[int]
     team_jobs: Mapped[bool]
     hosted: Mapped[bool] = mapped_column(default=False)
@@ -57,6 +60,8 @@ class Team(Base):
     id: Mapped[Id]
     competition_id: Mapped[int | None] = belongs_to("competitions", index=False)
     name: Mapped[str]
+    deadline: Mapped[datetime | None]
+    """It counts where it is later than the competition's."""
     strikes_clear_at: Mapped[datetime | None]
     """Each invalid file moves this later; the team must wait once it is too far ahead."""
     created_at: Mapped[CreatedAt]
@@ -226,6 +231,8 @@ class Submission(Base):
     out_of_fold: Mapped[Json | None]
     """The `digest` of its predictions for the training rows, and that `train` table's version."""
     submitted_at: Mapped[datetime | None]
+    scored_at: Mapped[datetime | None]
+    """When its public score last changed."""
     created_at: Mapped[CreatedAt]
     deleted_at: Mapped[datetime | None]
 

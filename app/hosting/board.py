@@ -1,17 +1,22 @@
 """Entering submissions on a hosted competition's board, under its rules."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import product
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, select, update
 from sqlalchemy.orm import contains_eager
 
-from app.competitions.catalog import Catalog, load_catalog
-from app.competitions.service import is_closed
+from app.competitions import rules
+from app.competitions.catalog import Catalog, load_catalog, table_rows
+from app.competitions.deadlines import is_closed, own_deadline
+from app.competitions.schemas import Rules
 from app.core.backend import Scope
-from app.db.models import Entry, Submission
+from app.db.models import DecimalsFrom, Entry, Submission
 from app.errors import ConflictError
 from app.hosting.scorer import ScorableFile, Scorer, current_solution
 from app.ledger import quota
+from app.ledger.editing import BOARDS
 from app.ledger.files import load_predictions
 from app.ledger.submissions import set_score, shown
 from app.tables.stored import StoredTable
@@ -77,7 +82,7 @@ def judge(scope: Scope, scorer: Scorer, catalog: Catalog, file: ScorableFile) ->
 
 def require_open(scope: Scope) -> None:
     if is_closed(scope):
-        raise ConflictError(f"The competition closed at {scope.competition.deadline:%F %T} UTC.")
+        raise ConflictError(f"The competition closed at {own_deadline(scope):%F %T} UTC.")
 
 
 def enter(scope: Scope, submission: Submission, verdict: Verdict) -> None:
@@ -113,9 +118,41 @@ def judge_all(
     return verdicts
 
 
-def rescore(scope: Scope, scorer: Scorer, solution: StoredTable) -> None:
-    for submission, verdict in judge_all(scope, scorer, solution):
+def rescore(scope: Scope, scorer: Scorer, solution: StoredTable) -> list[str]:
+    """Score every entry anew, and say what that changed."""
+    verdicts = judge_all(scope, scorer, solution)
+    changed = sum(each.public_score != verdict.shown_public for each, verdict in verdicts)
+    for submission, verdict in verdicts:
         _apply(scope, submission, verdict, "the solution was replaced")
+    return [
+        f"All {len(verdicts):,} entries were scored again, and {changed:,} public scores changed."
+        " The teams' pages say so."
+    ] * bool(verdicts)
+
+
+def rescored_at(scope: Scope) -> datetime | None:
+    """When the host last replaced the solution of a board that had entries."""
+    solution = table_rows(scope).get("solution")
+    if solution is None or solution.version == 1:
+        return None
+    earlier = _entered(scope).where(Submission.submitted_at < solution.created_at)
+    return solution.created_at if scope.session.scalar(earlier.limit(1)) else None
+
+
+def take_over_scoring(scope: Scope) -> list[str]:
+    """Clear the scores that teams typed before there was a solution, and say so."""
+    here = Submission.competition_id == scope.competition.id
+    typed = Submission.public_score.is_not(None) | Submission.private_score.is_not(None)
+    files = scope.session.scalars(select(Submission).where(here, typed)).all()
+    for file, board in product(files, BOARDS):
+        set_score(scope, file, board, None, "the competition became hosted")
+    scope.session.execute(update(Submission).where(here).values(submitted_at=None))
+    if scope.competition.decimals_from == DecimalsFrom.SCORES:
+        rules.set_decimals(scope, Rules().score_decimals, DecimalsFrom.DEFAULT)
+    scope.competition.hosted = True
+    return [
+        f"{len(files):,} scores that teams had typed are now only in their files' histories."
+    ] * bool(files)
 
 
 def strike_off(scope: Scope, submission: Submission) -> None:

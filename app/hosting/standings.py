@@ -9,13 +9,15 @@ from sqlalchemy import exists, func, select, true
 from sqlalchemy.orm import aliased
 
 from app.competitions.catalog import metric_of
-from app.competitions.service import sees_private
+from app.competitions.deadlines import sees_private
 from app.core.backend import Scope
-from app.db.models import Entry, Submission, Team
+from app.db.models import ADMIN_TEAM_ID, Entry, Submission, Team
 from app.errors import ConflictError, ForbiddenError, InvalidInputError
 from app.hosting.board import require_open
 from app.hosting.schemas import Board, FinalsRead, Standing
 from app.ledger import submissions
+
+MAX_BENCHMARKS = 10
 
 
 class _Entry(NamedTuple):
@@ -31,13 +33,15 @@ class _Entry(NamedTuple):
     team_entries: int
 
 
-def _entries_by_team(scope: Scope, *, own: bool = False) -> dict[int, list[_Entry]]:
+def _entries_by_team(scope: Scope, team_id: int | None = None) -> dict[int, list[_Entry]]:
     """Each team's live entries that could be finals, the best first.
 
     The order uses only what the team was shown, so it gives away no hidden digit.
     """
     if not scope.competition.hosted:
-        raise ConflictError("This competition has no solution, so its boards are kept elsewhere.")
+        raise ConflictError(
+            "This competition has no solution. Its own site has the boards, and takes your finals."
+        )
     score = Submission.public_score
     best_first = score.desc() if metric_of(scope.competition).higher_is_better else score.asc()
     order = [Submission.held_back, best_first, Submission.submitted_at, Entry.id]
@@ -55,7 +59,7 @@ def _entries_by_team(scope: Scope, *, own: bool = False) -> dict[int, list[_Entr
         )
         .join(Submission)
         .where(Submission.competition_id == scope.competition.id, Submission.deleted_at.is_(None))
-        .where(scope.own(Submission) if own else true())
+        .where(Submission.team_id == team_id if team_id else true())
         .subquery()
     )
     query = (
@@ -88,7 +92,14 @@ def _finals(scope: Scope, best_first: Sequence[_Entry]) -> list[_Entry]:
 
 
 def finals(scope: Scope) -> FinalsRead:
-    entries = _entries_by_team(scope, own=True)[scope.team.id]
+    return _finals_read(scope, _entries_by_team(scope, scope.team.id)[scope.team.id])
+
+
+def finals_by_team(scope: Scope, team_id: int | None = None) -> dict[int, FinalsRead]:
+    return {key: _finals_read(scope, own) for key, own in _entries_by_team(scope, team_id).items()}
+
+
+def _finals_read(scope: Scope, entries: Sequence[_Entry]) -> FinalsRead:
     return FinalsRead(
         chosen=[entry.submission for entry in entries if entry.chosen],
         submissions=[entry.submission for entry in _finals(scope, entries)],
@@ -112,9 +123,39 @@ def choose_finals(scope: Scope, submission_ids: Sequence[int]) -> FinalsRead:
 
 def leaderboard(scope: Scope, board: Board) -> list[Standing]:
     """The public board ranks the scores as shown, the private one as they are exactly."""
-    by_team = _entries_by_team(scope)
+    by_team, sign = _entries_by_team(scope), metric_of(scope.competition).sign
     if board == "private" and not sees_private(scope):
-        raise ForbiddenError("The private board stays hidden until the competition closes.")
+        raise ForbiddenError("The private board stays hidden until the last deadline.")
+    benchmarks = _benchmarks(scope, board) if by_team.pop(ADMIN_TEAM_ID, None) else []
+    return sorted(_teams(scope, board, by_team) + benchmarks, key=lambda each: -sign * each.score)
+
+
+def _benchmarks(scope: Scope, board: Board) -> list[Standing]:
+    """The host's latest entries. The Ladder is for rivals, so it holds none of these back."""
+    query = (
+        select(Submission, Entry.exact_public if board == "public" else Entry.exact_private)
+        .join(Entry)
+        .where(Submission.competition_id == scope.competition.id, Submission.deleted_at.is_(None))
+        .where(Submission.team_id == ADMIN_TEAM_ID)
+    )
+    return [
+        Standing(
+            rank=None,
+            team="admin",
+            team_id=ADMIN_TEAM_ID,
+            score=submissions.shown(scope, score),
+            entries=1,
+            entered_at=file.submitted_at or file.created_at,
+            benchmark=file.description or "Benchmark",
+        )
+        for file, score in scope.session.execute(
+            query.order_by(Entry.id.desc()).limit(MAX_BENCHMARKS)
+        )
+        if score is not None
+    ]
+
+
+def _teams(scope: Scope, board: Board, by_team: dict[int, list[_Entry]]) -> list[Standing]:
     best = [own[0] for own in by_team.values() if not own[0].held_back]
     public = _ranked(scope, [(each.public, each) for each in best + _deleted_bars(scope, by_team)])
     if board == "public":

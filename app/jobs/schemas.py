@@ -3,7 +3,7 @@ from datetime import datetime
 from functools import reduce
 from typing import Any, Literal
 
-from pydantic import Field, create_model
+from pydantic import AliasChoices, AliasPath, Field, create_model
 
 from app.core.schemas import ResponseModel, example
 from app.jobs.kinds import JobKind
@@ -28,6 +28,13 @@ class JobRead(ResponseModel):
 
     id: int
     kind: str
+    method: str | None = Field(
+        default=None,
+        validation_alias=AliasChoices(
+            "method", AliasPath("options", "recipe"), AliasPath("options", "method")
+        ),
+        description="The recipe or method that was asked for.",
+    )
     team: int = Field(validation_alias="team_id")
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float = Field(description="From 0 to 1.")

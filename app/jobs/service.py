@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.competitions.catalog import Catalog, load_catalog
 from app.core.backend import Scope
 from app.core.identity import Identity
-from app.core.paging import Order, Paging, page
+from app.core.paging import Order, Paging, mentions, page
 from app.core.queue import Lane
 from app.core.schemas import Page
 from app.db.base import Json, now
@@ -107,11 +107,31 @@ def find(scope: Scope, job_id: int) -> JobRead:
     return JobRead.model_validate(job)
 
 
-def list_page(scope: Scope, paging: Paging, *, ended: bool | None = None) -> Page[JobRead]:
-    query = scope.visible(Job).where(_seen_by(scope.identity))
+def list_page(
+    scope: Scope,
+    paging: Paging,
+    *,
+    ended: bool | None = None,
+    team: int | None = None,
+    search: str = "",
+) -> Page[JobRead]:
+    method = (Job.options[name].as_string() for name in ("recipe", "method"))
+    query = scope.visible(Job).where(
+        _seen_by(scope.identity), mentions(search, Job.kind, Job.state, *method)
+    )
+    if team is not None:
+        query = query.where(Job.team_id == team)
     if ended is not None:
         query = query.where(Job.state.in_(_ENDED_STATES if ended else OPEN_STATES))
     return page(scope.session, query, paging, JobRead.model_validate, Order(descending=True))
+
+
+def latest_of(scope: Scope, kind: JobKind[Any, Any, Any]) -> Job | None:
+    """Find the team's last job of this kind that succeeded."""
+    query = select(Job).where(
+        scope.own(Job), Job.kind == kind.name, Job.state == JobState.SUCCEEDED
+    )
+    return scope.session.scalar(query.order_by(Job.id.desc()).limit(1))
 
 
 def waiting_lanes(session: Session) -> Sequence[str]:

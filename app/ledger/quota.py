@@ -21,19 +21,25 @@ def read(scope: Scope) -> QuotaRead:
     in_history = select(func.count()).where(
         scope.own(HistoryItem), HistoryItem.submitted_at >= midnight, HistoryItem.status != "error"
     )
-    others = select(func.count()).where(
+    today = select(func.count()).where(
         scope.own(Submission),
         Submission.submitted_at >= midnight,
         Submission.submitted_at < resets_at,
+    )
+    others = today.where(
         ~exists().where(HistoryItem.submission_id == Submission.id, HistoryItem.status != "error"),
         # A renamed file's row has not found it, but shows by its score that it is counted.
         ~exists().where(
             scope.own(HistoryItem),
             HistoryItem.submission_id.is_(None),
             HistoryItem.public_score == Submission.public_score,
+            HistoryItem.submitted_at >= midnight - timedelta(1),
         ),
     )
-    used = sum(scope.session.scalar(query) or 0 for query in (in_history, others))
+    if scope.competition.hosted:
+        used = scope.session.scalar(today) or 0
+    else:
+        used = sum(scope.session.scalar(query) or 0 for query in (in_history, others))
     limit = scope.competition.daily_limit
     remaining = None if limit is None else max(limit - used, 0)
     return QuotaRead(limit=limit, used=used, remaining=remaining, resets_at=resets_at)

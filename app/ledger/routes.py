@@ -10,7 +10,7 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from app.api.dependencies import Idempotent, PageWanted, PathId, TeamAccess, WithProbabilities
 from app.api.routing import attachment, downloads, new_router
 from app.api.uploads import Options, file_body, in_turn, is_multipart, receive_file
-from app.core.schemas import Description, Name, ObjectId, Page
+from app.core.schemas import Description, Name, ObjectId, Page, Search
 from app.core.uploads import Upload
 from app.errors import InvalidInputError
 from app.hosting import entries
@@ -48,8 +48,11 @@ async def _filters(
     team: ObjectId | None = None,
     job: Annotated[ObjectId | None, Query(description="Those that this job gave.")] = None,
     sort: Annotated[SubmissionSort, Query(description="A minus puts the largest first.")] = "id",
+    search: Annotated[
+        Search, Query(description="Words of its description, author or name; or `#12`.")
+    ] = "",
 ) -> submissions.Filters:
-    return submissions.Filters(origin, scored, feature, team, job, ids, sort)
+    return submissions.Filters(origin, scored, feature, team, job, ids, sort, search)
 
 
 async def _submission_file(

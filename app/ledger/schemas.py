@@ -100,6 +100,9 @@ class SubmissionRead(ResponseModel):
     author: str | None = Field(description="The member who made it, or else the team.")
     parameters: dict[str, Any] | None
     uploaded_as: str | None = Field(description="The name that the team's own file had.")
+    outdated: list[str] = Field(
+        default=[], description="What it was made from that has changed since."
+    )
 
 
 class SubmissionDetail(SubmissionRead):

@@ -1,6 +1,7 @@
 """The ledger of submissions: adding, finding, listing and deleting them."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
@@ -18,15 +19,16 @@ from sqlalchemy import (
 from sqlalchemy.orm import contains_eager
 
 from app.competitions.catalog import stored_table, table_rows
-from app.competitions.service import is_closed, sees_private
+from app.competitions.deadlines import is_closed, sees_private
 from app.core.backend import Scope
-from app.core.paging import Order, Paging, page
+from app.core.paging import Order, Paging, mentions, page
 from app.core.schemas import Page
 from app.db.base import Json, now
-from app.db.models import Blend, Entry, HistoryItem, Job, Model, ScoreChange, Submission
+from app.db.models import Blend, Entry, HistoryItem, Job, Model, ScoreChange, Submission, Team
 from app.errors import ConflictError, ForbiddenError, NotFoundError
 from app.jobs import service as jobs
 from app.ledger.files import file_name, new_file_token
+from app.ledger.outdated import Changes
 from app.ledger.schemas import (
     ExactScores,
     Origin,
@@ -72,6 +74,8 @@ class Filters:
     job: int | None = None
     ids: Sequence[int] = ()
     sort: SubmissionSort = "id"
+    search: str = ""
+    entered: bool = False
 
 
 def add(
@@ -153,12 +157,33 @@ def own_by_id(scope: Scope, ids: Sequence[int]) -> dict[int, Submission]:
     }
 
 
+def by_id(scope: Scope, ids: Sequence[int]) -> dict[int, SubmissionRead]:
+    """Show those of these submissions that the caller can see, and that have not been deleted."""
+    found, changes = (
+        scope.session.scalars(live(scope).where(Submission.id.in_(ids))),
+        Changes(scope),
+    )
+    return {each.id: view(scope, each, changes) for each in found.all()}
+
+
 def no_such_submission(submission_id: int) -> NotFoundError:
     return NotFoundError(f"Your team has no submission {submission_id} in this competition.")
 
 
 def _filtered(scope: Scope, filters: Filters) -> Select[Submission]:
     query = live(scope)
+    if number := re.fullmatch(r"#(\d{1,18})", filters.search.strip()):
+        query = query.where(Submission.id == int(number[1]))
+    else:
+        texts = (
+            Submission.description,
+            Submission.author,
+            Submission.uploaded_as,
+            Submission.token,
+        )
+        query = query.where(mentions(filters.search, *texts))
+    if filters.entered:
+        query = query.where(Entry.id.is_not(None))
     for column, value in (
         (Submission.origin, filters.origin),
         (Submission.feature, filters.feature),
@@ -222,11 +247,12 @@ def best_by(
 
 
 def list_page(scope: Scope, filters: Filters, paging: Paging) -> Page[SubmissionRead]:
+    changes = Changes(scope)
     return page(
         scope.session,
         _filtered(scope, filters),
         paging,
-        lambda submission: view(scope, submission),
+        lambda submission: view(scope, submission, changes),
         _order(scope, filters.sort),
     )
 
@@ -237,11 +263,18 @@ def list_all(scope: Scope, filters: Filters) -> Sequence[Submission]:
 
 def export(scope: Scope, filters: Filters) -> bytes:
     columns = [name for name in SubmissionRead.model_fields if name != "exact_scores"]
-    rows = (view(scope, each).model_dump(mode="json") for each in list_all(scope, filters))
-    flat = (
-        row | {"parameters": row["parameters"] and json.dumps(row["parameters"])} for row in rows
+    teams = select(Team.id, Team.name).where(
+        Team.id.in_(_filtered(scope, filters).with_only_columns(Submission.team_id))
     )
-    return spreadsheet_csv(columns, ([row[name] for name in columns] for row in flat))
+    names, changes = dict(scope.session.execute(teams).tuples().all()), Changes(scope)
+
+    def cells(submission: Submission) -> list[object]:
+        row = view(scope, submission, changes).model_dump(mode="json")
+        row["parameters"] = row["parameters"] and json.dumps(row["parameters"])
+        row["outdated"] = " ".join(row["outdated"])
+        return [*(row[name] for name in columns), names[submission.team_id]]
+
+    return spreadsheet_csv([*columns, "team_name"], map(cells, list_all(scope, filters)))
 
 
 def shown(scope: Scope, exact: float) -> float:
@@ -249,8 +282,9 @@ def shown(scope: Scope, exact: float) -> float:
     return shown_score(exact, rules.score_decimals, cast(Rounding, rules.score_rounding))
 
 
-def view(scope: Scope, submission: Submission) -> SubmissionRead:
+def view(scope: Scope, submission: Submission, changes: Changes | None = None) -> SubmissionRead:
     read = SubmissionRead.model_validate(submission)
+    read.outdated = (changes or Changes(scope)).behind(submission)
     read.probe_kind = (submission.recipe or {}).get("kind")
     read.file_name = file_name(submission)
     if (entry := submission.entry) and sees_private(scope):
@@ -288,6 +322,8 @@ def set_score(
             ScoreChange(submission_id=submission.id, board=board, old=old, new=score, reason=reason)
         )
     setattr(submission, f"{board}_score", score)
+    if board == "public":
+        submission.scored_at = now()
     if board == "public" or submission.score_decimals is None:
         submission.score_decimals = scope.competition.score_decimals
         submission.score_rounding = scope.competition.score_rounding

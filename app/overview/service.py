@@ -6,10 +6,11 @@ from app.competitions import service as competitions
 from app.competitions.catalog import load_catalog
 from app.competitions.suitability import BLENDS, ENSEMBLES, MODELS, PROBES, objection, suited
 from app.core.backend import Scope
-from app.db.models import Blend, Job, JobState, Submission, Team
+from app.db.models import Submission, Team
 from app.errors import significant
 from app.jobs import service as jobs
 from app.ledger import quota, submissions
+from app.ledger.outdated import Changes, asked_at, has_scores_since
 from app.overview.schemas import Action, Coverage, NextStep, Overview
 from app.probing.schemas.probes import PLANNED_PROBES, PlannedProbesResult
 from app.scores import imports
@@ -63,8 +64,14 @@ def read(scope: Scope) -> Overview:
 
 
 def _hosted_step(scope: Scope, overview: Overview) -> tuple[Action, str]:
-    if overview.competition.closed:
+    rules = overview.competition
+    if rules.ended:
         return "wait", "The competition has closed. The private leaderboard is final."
+    if rules.closed:
+        return "wait", (
+            "The deadline has passed, but a team has a later one. Private scores show at"
+            f" {rules.last_deadline:%F %H:%M} UTC."
+        )
     teams = select(Team.id).filter_by(competition_id=scope.competition.id).limit(1)
     if scope.is_admin:
         if scope.session.scalar(teams) is None:
@@ -110,9 +117,8 @@ def _daily_step(scope: Scope, overview: Overview, measured: int) -> tuple[Action
         if measured > 1:
             return "train", "Train another model, make an ensemble, or have finals recommended."
         return "train", "Train a model, or upload a file of your own."
-    blended = select(func.max(Blend.scores)).where(scope.own(Blend))
-    if measured > (scope.session.scalar(blended) or 0) and probes.scored:
-        return "blend", "There are new scores. Blend them into a better file."
+    if probes.scored and (reason := _reason_to_blend(scope)):
+        return "blend", reason
     if futile:
         return "train", (
             f"More probes are not worth their quota: a round would gain about"
@@ -128,14 +134,19 @@ def _daily_step(scope: Scope, overview: Overview, measured: int) -> tuple[Action
     return "probe", "Get today's probes."
 
 
+def _reason_to_blend(scope: Scope) -> str | None:
+    blends = submissions.live(scope, own=True).where(Submission.origin == "blend")
+    if latest := scope.session.scalar(blends.order_by(Submission.id.desc()).limit(1)):
+        if changes := Changes(scope).behind(latest):
+            return f"Your latest blend is out of date. {' '.join(changes)} Blend again."
+        if not has_scores_since(scope, asked_at(scope, latest), Submission.id != latest.id):
+            return None
+    return "There are new scores. Blend them into a better file."
+
+
 def _futile_round(scope: Scope) -> PlannedProbesResult | None:
     """The latest round of planned probes, if it was not worth its quota and no model is newer."""
-    job = scope.session.scalar(
-        select(Job)
-        .where(scope.own(Job), Job.kind == PLANNED_PROBES.name, Job.state == JobState.SUCCEEDED)
-        .order_by(Job.id.desc())
-        .limit(1)
-    )
+    job = jobs.latest_of(scope, PLANNED_PROBES)
     if job is None or (result := PlannedProbesResult.model_validate(job.result)).worthwhile:
         return None
     newer = submissions.live(scope, own=True).where(

@@ -1,20 +1,23 @@
 """Asking for blends, and reading them."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 
 from app.competitions.suitability import BLENDS
 from app.core.backend import Scope
-from app.core.paging import Order, Paging, page
+from app.core.paging import Paging, page
 from app.core.schemas import Page
-from app.db.models import Blend
+from app.db.models import Blend, Submission
 from app.errors import InvalidInputError, NotFoundError
 from app.jobs import service as jobs
 from app.jobs.schemas import JobRead
+from app.ledger.outdated import Changes
 from app.methods.probing.blends.method import BlendMethod
 from app.probing.evidence import pin
 from app.probing.schemas.blends import BLEND, BlendRead, BlendReport, BlendSummary
 
-_FORECASTS = Paging(300)
+_FORECASTS = 100
 
 
 def enqueue(scope: Scope, method: BlendMethod) -> JobRead:
@@ -33,19 +36,29 @@ def enqueue(scope: Scope, method: BlendMethod) -> JobRead:
     return jobs.enqueue(scope, catalog, BLEND, method, pinned)
 
 
-def list_page(scope: Scope, paging: Paging, *, newest_first: bool = False) -> Page[BlendSummary]:
-    query = scope.visible(Blend)
-    return page(
-        scope.session, query, paging, BlendSummary.model_validate, Order(descending=newest_first)
-    )
+def list_page(scope: Scope, paging: Paging) -> Page[BlendSummary]:
+    return page(scope.session, scope.visible(Blend), paging, BlendSummary.model_validate)
+
+
+def of_submissions(scope: Scope, ids: Sequence[int]) -> dict[int, BlendSummary]:
+    rows = scope.session.scalars(scope.visible(Blend).where(Blend.submission_id.in_(ids)))
+    return {each.submission_id: BlendSummary.model_validate(each) for each in rows}
 
 
 def own_forecasts(scope: Scope) -> list[BlendSummary]:
-    """The team's latest blends that have a forecast, the newest first."""
-    query = select(Blend).where(scope.own(Blend), Blend.forecast.is_not(None))
-    return page(
-        scope.session, query, _FORECASTS, BlendSummary.model_validate, Order(descending=True)
-    ).items
+    """List the team's latest blends that have a forecast that still holds, the newest first."""
+    query = (
+        select(Blend, Submission)
+        .join(Submission)
+        .where(scope.own(Blend), Blend.forecast.is_not(None))
+    )
+    rows, changes = (
+        scope.session.execute(query.order_by(Blend.id.desc()).limit(_FORECASTS)),
+        Changes(scope),
+    )
+    return [
+        BlendSummary.model_validate(blend) for blend, file in rows.all() if not changes.behind(file)
+    ]
 
 
 def read(scope: Scope, blend_id: int) -> BlendRead:

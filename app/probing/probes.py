@@ -93,6 +93,15 @@ def probed(scope: Scope, among: Collection[str] | None = None) -> dict[str, Subm
     return {probe.feature: probe for probe in scope.session.scalars(query) if probe.feature}
 
 
+def of_former_columns(scope: Scope) -> list[tuple[str, Submission]]:
+    """List the probes whose feature has changed since, with that feature, the newest first."""
+    query = submissions.live(scope, own=True).where(
+        Submission.origin == "probe", Submission.recipe["former_feature"].as_string().is_not(None)
+    )
+    found = scope.session.scalars(query.order_by(Submission.id.desc()))
+    return [((each.recipe or {})["former_feature"], each) for each in found]
+
+
 def add_probes(
     scope: Scope,
     digests: Mapping[str, str],

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import extract, select
 
 from app.competitions.catalog import metric_of
 from app.core.backend import Scope
-from app.core.paging import Order, Paging, page
+from app.core.paging import Order, Paging, mentions, page
 from app.core.schemas import Page
-from app.db.models import HistoryItem, Submission
+from app.db.models import HistoryItem, ScoreChange, Submission
 from app.errors import ConflictError, NotFoundError
 from app.ledger import submissions
 from app.ledger.editing import BOARDS, forget_date_if_unscored
@@ -41,13 +41,18 @@ def list_page(
     matched: bool | None = None,
     by_hand: bool | None = None,
     newest_first: bool = False,
+    search: str = "",
+    team: int | None = None,
 ) -> Page[HistoryItemRead]:
-    query, matcher = scope.visible(HistoryItem), Matcher(_own_files(scope), [])
+    query, matcher = scope.visible(HistoryItem), Matcher(_own_files(scope), _own_rows(scope))
+    query = query.where(mentions(search, HistoryItem.file_name, HistoryItem.description))
     if matched is not None:
         query = query.where(HistoryItem.submission_id.is_not(None) == matched)
+    if team is not None:
+        query = query.where(HistoryItem.team_id == team)
     if by_hand is not None:
         query = query.where(HistoryItem.by_hand == by_hand)
-    order = Order(descending=newest_first)
+    order = Order(extract("epoch", HistoryItem.submitted_at), True) if newest_first else Order()
     return page(scope.session, query, paging, lambda item: _view(scope, item, matcher), order)
 
 
@@ -66,7 +71,8 @@ def record(scope: Scope, rows: Sequence[HistoryRow], *, replace: bool) -> Scores
     pairs = [(row, known.update_or_add(row)) for row in rows]
     scope.session.flush()
     matcher = Matcher(files.values(), known.items)
-    _match(scope, matcher, {item for _, item in pairs}, replace=replace)
+    by_name = _match(scope, matcher, {item for _, item in pairs}, replace=replace)
+    outcome.matched_by_name = list(map(HistoryItemRead.model_validate, by_name))
 
     matched = [(row, item.submission_id) for row, item in pairs if item.submission_id]
     scores.require_possible(scope, [row for row, _ in matched])
@@ -80,7 +86,7 @@ def record(scope: Scope, rows: Sequence[HistoryRow], *, replace: bool) -> Scores
     outcome.unchanged = max(len(matched) - outcome.unscored - outcome.recorded, 0)
     outcome.unmatched = [
         UnmatchedRow(**dict(_view(scope, item, matcher)), line=row.line)
-        for row, item in pairs
+        for item, row in {item: row for row, item in pairs}.items()
         if item.submission_id is None
     ]
     if outcome.cut_short:
@@ -88,20 +94,24 @@ def record(scope: Scope, rows: Sequence[HistoryRow], *, replace: bool) -> Scores
     return outcome
 
 
-def _match(scope: Scope, matcher: Matcher, items: set[HistoryItem], *, replace: bool) -> None:
-    """Tokens go first, since the files that they take narrow the choice by name."""
+def _match(
+    scope: Scope, matcher: Matcher, items: set[HistoryItem], *, replace: bool
+) -> list[HistoryItem]:
+    """Give those that were matched by name. Tokens go first, since they narrow that choice."""
     waiting = [item for item in items if item.submission_id is None and not item.by_hand]
     waiting.sort(key=lambda item: (item.submitted_at, item.id))
     for item in waiting:
         if file := matcher.by_token(item):
             matcher.take(item, file)
-    metric = metric_of(scope.competition)
+    metric, by_name = metric_of(scope.competition), []
     for item in waiting:
         if item.submission_id is None and (file := matcher.by_name(item)):
             # A match that is only likely must not stop the import, as a score at odds would.
             is_possible = all(map(metric.can_produce, scores.boards_of(item).values()))
             if is_possible and (replace or not matcher.is_at_odds(item, file)):
                 matcher.take(item, file)
+                by_name.append(item)
+    return by_name
 
 
 def _by_file(items: Sequence[HistoryItem]) -> dict[int, list[HistoryItem]]:
@@ -186,23 +196,25 @@ def link(
     items = _own_rows(scope)
     if (item := next((each for each in items if each.id == item_id), None)) is None:
         raise NotFoundError(f"Your team's history has no row {item_id}.")
-    if submission_id is None:
-        unlink(scope, item, "its row was unlinked")
-    elif item.submission_id not in (None, submission_id):
+    if submission_id and item.submission_id not in (None, submission_id) and not replace:
         raise ConflictError(
-            f"Row {item_id} belongs to submission {item.submission_id}. Unlink it first."
+            f"This row belongs to submission {item.submission_id}. Pass `?replace=true` to correct it."
         )
-    else:
+    if item.submission_id != submission_id:
+        unlink(scope, item, "its row was unlinked")
+    if submission_id and item.submission_id is None:
         file = submissions.find(scope, submission_id, own=True)
         scores.require_possible(scope, [item])
-        before, item.submission_id = _standing(_by_file(items).get(file.id, [])), file.id
-        _apply(scope, file, _by_file(items)[file.id], before, replace=replace)
+        if not replace:
+            scores.require_no_other(file, scores.boards_of(item))
+        item.submission_id = file.id
+        _apply(scope, file, _by_file(items)[file.id], {}, replace=replace)
     item.by_hand = True
-    return _view(scope, item, Matcher(_own_files(scope), []))
+    return _view(scope, item, Matcher(_own_files(scope), items))
 
 
 def unlink(scope: Scope, item: HistoryItem, reason: str) -> None:
-    """Its file loses the row's scores, and falls back on those of its other rows."""
+    """Its file loses the row's scores, and falls back on its other rows' or on a typed one."""
     if item.submission_id is None:
         return
     file, item.submission_id = scope.session.get_one(Submission, item.submission_id), None
@@ -210,8 +222,20 @@ def unlink(scope: Scope, item: HistoryItem, reason: str) -> None:
     left = {board: score for board, (_, score) in _standing(_by_file(others)[file.id]).items()}
     for board in BOARDS:
         if getattr(file, f"{board}_score") == getattr(item, f"{board}_score"):
-            submissions.set_score(scope, file, board, left.get(board), reason)
+            submissions.set_score(
+                scope, file, board, left.get(board, _typed_before(scope, file, board)), reason
+            )
     forget_date_if_unscored(file)
+
+
+def _typed_before(scope: Scope, file: Submission, board: str) -> float | None:
+    """Find the score that a file had until its present one was taken for a correction."""
+    changes = select(ScoreChange).filter_by(submission_id=file.id, board=board)
+    last = scope.session.scalar(changes.order_by(ScoreChange.id.desc()).limit(1))
+    is_present = (
+        last and last.reason == scores.CORRECTED and last.new == getattr(file, f"{board}_score")
+    )
+    return last.old if last and is_present else None
 
 
 class _KnownItems:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import select
 
 from app.competitions import rules
+from app.competitions.service import affects_no_rival
 from app.core.backend import Scope
 from app.core.paging import Order, Paging, page
 from app.core.schemas import Page
@@ -33,7 +34,8 @@ def record(
 ) -> ScoresRecorded:
     before = _snapshot(scope)
     scores.require_external(scope)
-    has_learnt = file.decimals is not None and rules.learn_decimals(scope, file.decimals)
+    decimals = file.decimals if affects_no_rival(scope) else None
+    has_learnt = decimals is not None and rules.learn_decimals(scope, decimals)
     if file.is_history:
         outcome = history.record(scope, file.history, replace=replace)
     else:
@@ -100,7 +102,20 @@ def undo(scope: Scope, import_id: int) -> None:
     for (decimals, source), after in kept.changes["rules"].values():
         if after == [scope.competition.score_decimals, DecimalsFrom.SCORES]:
             rules.set_decimals(scope, decimals, source)
+    _skip_over(scope, kept)
     scope.session.delete(kept)
+
+
+def _skip_over(scope: Scope, undone: ScoreImport) -> None:
+    """See to it that undoing a later import does not bring back this one's scores."""
+    later = select(ScoreImport).where(scope.own(ScoreImport), ScoreImport.id > undone.id)
+    for each in scope.session.scalars(later).all():
+        files = dict(each.changes["files"])
+        for key in files.keys() & undone.changes["files"].keys():
+            (first, second), (replaced, last) = undone.changes["files"][key], files[key]
+            steps = zip(first or [None, None], second, replaced, strict=True)
+            files[key] = [[old if new == seen else seen for old, new, seen in steps], last]
+        each.changes = each.changes | {"files": files}
 
 
 def _undo_scores(scope: Scope, changes: Json) -> None:

@@ -19,7 +19,7 @@ _SAME_SITTING = timedelta(hours=1)
 _RECENT = timedelta(days=1)
 _MOST_LIKELY = 5
 _ENDINGS = re.compile(r"(\.(csv|tsv|parquet|gz|zip|7z))+$", re.IGNORECASE)
-_LONE_TOKEN = re.compile(rf"(?<![\w-]){TOKEN.pattern}(?!\w|\.csv)")
+_LAST_TOKEN = re.compile(rf"(?<![\w-]){TOKEN.pattern}\W*$")
 _NUMBERED = re.compile(r"#(\d{1,18})\b")
 
 
@@ -59,7 +59,14 @@ class Matcher:
             (file for file in self._by_score.pop(None, []) if file.origin != "baseline"),
             key=lambda file: file.created_at,
         )
-        self._taken = {row.submission_id for row in rows if row.status != "error"}
+        self._taken = defaultdict[int | None, set[str]](set)
+        """The names of each file's rows."""
+        self._rows_by_name = defaultdict[str, list[datetime]](list)
+        for row in rows:
+            self._rows_by_name[_stem(row.file_name)].append(_latest_moment(row))
+            if row.status != "error":
+                self._taken[row.submission_id].add(_stem(row.file_name))
+        self._score_of = {file.digest: file.public_score for file in files if file.public_score}
         self._last_row = {
             (row.file_name, row.description): _latest_moment(row)
             for row in sorted(rows, key=lambda row: row.submitted_at)
@@ -81,10 +88,11 @@ class Matcher:
             return leading if leading in namesakes else in_name
         if leading or namesakes or _words(row.description) in self._by_words:
             return leading
-        # Further into a message, the token of a scored file is likely to be only a citation.
-        cited = self._only(_LONE_TOKEN.findall(row.description))
-        is_free = cited and cited.public_score is None and cited.id not in self._taken
-        return cited if cited and (is_free or cited.public_score == row.public_score) else None
+        # Further into a message, a token is likely to be only a citation.
+        last = _LAST_TOKEN.search(row.description)
+        file = self._only(TOKEN.findall(row.description)) if last else None
+        is_free = file and not file.uploaded_as and file.id not in self._taken
+        return file if file and is_free and file.public_score in (None, row.public_score) else None
 
     def _only(self, tokens: Iterable[str]) -> Submission | None:
         return self._by_token.get(distinct.pop()) if len(distinct := set(tokens)) == 1 else None
@@ -95,7 +103,9 @@ class Matcher:
         exact = [
             file
             for file in (self._by_words.get(message, []) if message else [])
-            if _stem(_name_of(file) or row.file_name) == stem
+            # A file with no name has that of its first row.
+            if stem
+            in ({_stem(name)} if (name := _name_of(file)) else self._taken.get(file.id, {stem}))
         ]
         pool = exact or self._by_name.get(stem, [])
         options = self._possible(row, pool) or [
@@ -103,12 +113,21 @@ class Matcher:
         ]
         if len({file.digest for file in options}) != 1 or (file := options[-1]).deleted_at:
             return None
-        if exact:
-            return file
-        # Names such as submission.csv say little, so nothing else may speak against the file.
-        is_plain = not message or file.description in ("", _name_of(file))
-        is_near = abs(file.created_at - row.submitted_at) <= _SAME_SITTING
-        return file if is_plain and is_near and not TOKEN.search(row.file_name) else None
+        return file if exact or self._has_only_this_row(file, row) else None
+
+    def _has_only_this_row(self, file: Submission, row: HistoryItem) -> bool:
+        """Names such as submission.csv say little, so nothing else may speak against the file."""
+
+        def follows(moment: datetime) -> bool:
+            return file.created_at <= moment <= file.created_at + _SAME_SITTING
+
+        return (
+            (not row.description or file.description in ("", _name_of(file)))
+            and follows(_latest_moment(row))
+            and sum(map(follows, self._rows_by_name[_stem(row.file_name)])) == 1
+            and self._score_of.get(file.digest) in (None, row.public_score)
+            and not TOKEN.search(f"{row.file_name} {row.description}")
+        )
 
     def _possible(self, row: HistoryItem, pool: Sequence[Submission]) -> list[Submission]:
         """Keep those that existed by then, and that no other row accounts for."""
@@ -131,14 +150,14 @@ class Matcher:
     def take(self, row: HistoryItem, file: Submission) -> None:
         row.submission_id = file.id
         if row.status != "error":
-            self._taken.add(file.id)
+            self._taken[file.id].add(_stem(row.file_name))
 
     def likely(self, row: HistoryItem) -> list[LikelyFile]:
         """List the files that a row may be of, the likeliest first."""
         tokens = TOKEN.findall(f"{row.file_name} {row.description}")
         numbers = map(int, _NUMBERED.findall(row.description))
         end = bisect_right(self._unscored, _latest_moment(row), key=lambda file: file.created_at)
-        waiting = self._unscored[max(end - _MOST_LIKELY, 0) : end]
+        waiting = self._unscored[max(end - _MOST_LIKELY, 0) : end + 1]
         clues: dict[str, Iterable[Submission | None]] = {
             "same name": self._by_name.get(_stem(row.file_name), []),
             "same message": self._by_words.get(_words(row.description) or "\0", []),
@@ -147,7 +166,8 @@ class Matcher:
             "awaits a score": (
                 file
                 for file in waiting
-                if file.public_score is None and row.submitted_at - file.created_at < _RECENT
+                if file.public_score is None
+                and -_SAME_SITTING < row.submitted_at - file.created_at < _RECENT
             ),
         }
         reasons = defaultdict[Submission, list[str]](list)
@@ -158,6 +178,7 @@ class Matcher:
         ranked = sorted(
             reasons,
             key=lambda file: (
+                file.id in self._taken and file.public_score != row.public_score,
                 reasons[file] == ["awaits a score"],
                 -len(reasons[file]),
                 abs(file.created_at - row.submitted_at),

@@ -69,6 +69,9 @@ class ScoresRecorded(ResponseModel):
     unmatched: list[UnmatchedRow] = Field(
         default=[], description="History rows that have no file in the team's ledger."
     )
+    matched_by_name: list[HistoryItemRead] = Field(
+        default=[], description="Rows that have just found a file without a token."
+    )
     import_id: int | None = Field(
         default=None, description="For undoing a file that changed something."
     )

@@ -13,6 +13,8 @@ from app.probing import probes
 from app.scores.schemas import ScoresRecorded
 from app.tables.scores import HistoryRow, ScoreFile, ScoreRow
 
+CORRECTED = "corrected"
+
 
 @dataclass(frozen=True)
 class NamedFeatures:
@@ -76,7 +78,7 @@ def record(
     rows = file.scores
     require_external(scope)
     require_possible(scope, rows)
-    by_feature, unasked = _probes_for(scope, named) if named else ({}, set())
+    by_feature, unasked = _probes_for(scope, named, rows) if named else ({}, set())
     by_id = submissions.own_by_id(scope, [row.submission for row in rows if row.submission])
     outcome, seen = ScoresRecorded(unscored=file.unscored), dict[tuple[int, str], float]()
     newly_scored = []
@@ -101,10 +103,17 @@ def record(
     return outcome
 
 
-def _probes_for(scope: Scope, named: NamedFeatures) -> tuple[dict[str, Submission], set[str]]:
+def _probes_for(
+    scope: Scope, named: NamedFeatures, rows: Sequence[ScoreRow]
+) -> tuple[dict[str, Submission], set[str]]:
     """A score for a feature makes its probe if there is none. Also give the features of those."""
     catalog = named.catalog
     known = probes.probed(scope, set(named.features.values()))
+    given = {named.features[row.feature]: row.public_score for row in rows if row.feature}
+    # A score that is sent again must not go to the probe of a column that has changed since.
+    for feature, former in probes.of_former_columns(scope):
+        if feature in given and (feature not in known or former.public_score == given[feature]):
+            known[feature] = former
     new = [feature for feature in dict.fromkeys(named.features.values()) if feature not in known]
     if new:
         digests = named.digests | _digests(catalog, set(new) - named.digests.keys())
@@ -119,13 +128,18 @@ def apply(
     scope: Scope, submission: Submission, scores: Mapping[str, float], *, replace: bool
 ) -> bool:
     """Set the scores, by board, and say whether any changed."""
-    changed = False
+    if not replace:
+        require_no_other(submission, scores)
+    changed = [
+        submissions.set_score(scope, submission, *each, CORRECTED) for each in scores.items()
+    ]
+    return any(changed)
+
+
+def require_no_other(submission: Submission, scores: Mapping[str, float]) -> None:
     for board, score in scores.items():
-        old = getattr(submission, f"{board}_score")
-        if old not in (None, score) and not replace:
+        if (old := getattr(submission, f"{board}_score")) not in (None, score):
             raise ConflictError(
                 f"Submission {submission.id} ({submission.description}) has the {board}"
                 f" score {old}, not {score}. Pass `?replace=true` to correct it."
             )
-        changed |= submissions.set_score(scope, submission, board, score, "corrected")
-    return changed

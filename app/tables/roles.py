@@ -15,3 +15,5 @@ class Roles:
     positive_class: str | None = None
     other_classes: tuple[str, ...] = ()
     """Those of the other tables. A table that has only two of many classes is not binary."""
+    is_partial: bool = False
+    """Whether the table only adds rows to another, so that it may have any of the classes."""

@@ -25,6 +25,7 @@ _FILE_NAME = ("fileName", "file_name")
 _REF_DIGITS = 30
 _FEWEST_TYPED = 5
 """People and spreadsheets drop last zeros, but so many scores do not all end in one."""
+_FEWEST_USUAL_DECIMALS = 3
 _MOST_DECIMALS = 10
 """A longer score was never rounded by a board."""
 
@@ -88,6 +89,7 @@ def _decimals(grid: Grid, fewest: int) -> int | None:
         re.fullmatch(r"-?\d+[.,](\d+)", cell or "") for cell in set(_cells(grid, *_PUBLIC))
     )
     counts = [len(each[1]) for each in fractions if each]
+    fewest = fewest if max(counts, default=0) >= _FEWEST_USUAL_DECIMALS else _FEWEST_TYPED
     return max(counts) if len(counts) >= fewest and max(counts) <= _MOST_DECIMALS else None
 
 

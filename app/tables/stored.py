@@ -14,7 +14,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from app.methods.arrays import Floats, Hashes, Integers, Mask
-from app.tables.frames import text_key, value_key
+from app.tables.frames import sink_parquet, text_key, value_key
 from app.tables.grid import Grid
 from app.tables.ids import joined
 from app.tables.keys import row_numbers
@@ -127,6 +127,11 @@ class StoredTable:
 
     def _read(self, columns: Sequence[pl.Expr], head: int | None = None) -> pl.DataFrame:
         return pl.scan_parquet(self.path, glob=False, n_rows=head).select(columns).collect()
+
+    def with_rows(self, rows: Integers, out: Path) -> StoredTable:
+        """Write these of its rows, in this order, as a table of their own."""
+        sink_parquet(pl.read_parquet(self.path, glob=False)[rows].lazy(), out)
+        return StoredTable(out, self.info.model_copy(update={"rows": len(rows)}))
 
     def text(self, name: str) -> pl.Series:
         return self._read([pl.col(text_key(self._positions[name]))]).to_series()

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -54,6 +54,8 @@ def read_predictions(
         *task_types[0].classes[:1],
         only_text=only_text,
     )
+    if not whole:
+        grid = _without_gaps(grid, form)
     id_columns, positions, id_faults = _locate(grid, form, index, row_names, whole=whole)
     free = [column for column in grid.columns if column not in id_columns]
     parsed = [each.read(grid, _open_to(each, free, roles.targets)) for each in task_types]
@@ -64,6 +66,22 @@ def read_predictions(
     ordered = _in_table_order(joined, positions, len(index))
     used = {column for each in parsed for column in each.columns}
     return SubmissionFile(Predictions(ordered), [name for name in free if name not in used])
+
+
+def _without_gaps(grid: Grid, form: SubmissionFormat) -> Grid:
+    """Leave out the rows that have no prediction at all, as they were never held out."""
+    ids = {
+        TABLE_ROW,
+        *filter(None, map(grid.names.find, (*form.id_columns, *form.roles.id_columns, "fold"))),
+    }
+    if not (cells := [grid.text(name) for name in grid.columns if name not in ids]):
+        return grid
+    is_gap = pl.all_horizontal(cell.is_null() | cell.is_in(["NaN", "nan"]) for cell in cells)
+    kept = grid.cells.filter(~is_gap)
+    if not (height := kept.select(pl.len()).collect().item()):
+        raise InvalidInputError("No row has a prediction.")
+    # Rows without ids are known by their places, so they must all stay.
+    return replace(grid, cells=kept, height=height) if ids & set(grid.columns) else grid
 
 
 def _open_to(task_type: TaskType, free: list[str], targets: Sequence[str]) -> list[str]:
@@ -122,7 +140,8 @@ def _by_position(grid: Grid, index: IdIndex, *, whole: bool) -> tuple[Integers, 
     if index.was_reordered:
         raise InvalidInputError(
             f"The {index.table} table has been uploaded with its rows in different orders, so a"
-            " row's place does not tell which it is. Give the predictions their ids."
+            " row's place does not tell which it is. Give the predictions their ids, which the"
+            " client takes as `ids` and `train_ids`."
         )
     numbers = IdIndex(pl.int_range(len(index), eager=True).cast(pl.String), index.table)
     return numbers.align(grid, TABLE_ROW, whole=whole)

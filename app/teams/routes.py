@@ -1,13 +1,22 @@
-from app.api.dependencies import AdminAccess, Idempotent, PageWanted, PathId, TeamAccess
-from app.api.routing import new_router
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from app.api.dependencies import AdminAccess, Confirm, Idempotent, PageWanted, PathId, TeamAccess
+from app.api.routing import attachment, downloads, new_router
+from app.api.uploads import Options, file_body, receive_file
 from app.core.paging import page_of_list
 from app.core.schemas import Page
-from app.teams import members
+from app.core.uploads import SMALL_FILE_BYTES, Upload, score_limits
+from app.tables.roster import read_roster
+from app.teams import members, roster
 from app.teams import service as teams
 from app.teams.schemas import (
     MemberCreate,
     MemberCreated,
     MemberRead,
+    TeamChange,
     TeamCreate,
     TeamCreated,
     TeamRead,
@@ -53,6 +62,45 @@ def list_teams(access: AdminAccess, paging: PageWanted) -> Page[TeamRead]:
     """Admin only."""
     with access.read() as scope:
         return teams.list_page(scope, paging)
+
+
+@router.post(
+    "/roster", openapi_extra=file_body(), response_class=Response, responses=downloads("text/csv")
+)
+async def add_roster(
+    request: Request,
+    access: AdminAccess,
+    options: Options,
+    idempotency: Idempotent,
+    new_tokens: Annotated[bool, Query(description="Also for those who exist already.")] = False,
+) -> Response:
+    """Admin only. A table with a column `team`, `member` or both gives their tokens as CSV."""
+
+    def enrol(upload: Upload) -> bytes:
+        rows = read_roster(upload.source(score_limits(access.backend.settings)))
+        with access.write() as scope:
+            holders = idempotency.once(scope, roster.Holders, lambda: roster.enrol(scope, rows))
+            return roster.tokens_csv(scope, holders, for_all=new_tokens)
+
+    async with receive_file(request, access, options, SMALL_FILE_BYTES) as upload:
+        content = await run_in_threadpool(enrol, upload)
+    return Response(content, media_type="text/csv", headers=attachment("tokens.csv"))
+
+
+@router.patch("/teams/{team_id}")
+def change_team(
+    team_id: PathId, body: TeamChange, access: AdminAccess, confirm: Confirm = False
+) -> TeamRead:
+    """Admin only. Private scores stay hidden from all until the last team's deadline."""
+    with access.write() as scope:
+        return teams.change(scope, team_id, body, confirmed=confirm)
+
+
+@router.delete("/teams/{team_id}", status_code=204)
+def remove_team(team_id: PathId, access: AdminAccess, confirm: Confirm = False) -> None:
+    """Admin only. Its submissions go with it, so if it has any this needs `confirm`."""
+    with access.write() as scope:
+        teams.remove(scope, team_id, confirmed=confirm)
 
 
 @router.post("/teams/{team_id}/tokens", status_code=201)

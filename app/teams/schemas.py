@@ -3,6 +3,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from app.competitions.schemas import Deadline
 from app.core.schemas import RequestModel, ResponseModel, example
 
 ShortName = Annotated[
@@ -19,9 +20,21 @@ class TeamCreate(RequestModel):
     name: ShortName
 
 
+class TeamChange(RequestModel):
+    """Fields that are left out stay."""
+
+    model_config = example({"deadline": "2030-05-09T23:59:00Z"})
+
+    name: ShortName | None = None
+    deadline: Deadline | None = Field(
+        default=None, description="A later one for this team. Null ends that."
+    )
+
+
 class TeamRead(ResponseModel):
     id: int
     name: str
+    deadline: datetime | None = None
     created_at: datetime
 
 

@@ -25,8 +25,8 @@ def enqueue(scope: Scope, request: EnsembleRequest) -> JobRead:
     if lacking and request.method in ("greedy", "stack"):
         raise InvalidInputError(
             f"`{request.method}` learns from out-of-fold predictions of the current training table,"
-            f" and the submissions {quote_some(lacking)} have none. Upload them to"
-            " `submissions/ID/out-of-fold`, or use `mean`, `rank` or `vote`."
+            f" and the submissions {quote_some(lacking)} have none, or only for other rows."
+            " Upload some, or use `mean`."
         )
     inputs = EnsembleInputs(
         files=list(map(FileRef.model_validate, members)),

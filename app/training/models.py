@@ -15,7 +15,7 @@ from app.competitions.rows import (
 )
 from app.competitions.suitability import MODELS, MOVED_SHARES, require
 from app.core.backend import Access, Scope
-from app.core.paging import Order, Paging, page
+from app.core.paging import Paging, page
 from app.core.queue import Lane
 from app.core.schemas import Page
 from app.core.uploads import Upload
@@ -148,11 +148,13 @@ def find(scope: Scope, model_id: int, *, own: bool = False) -> Model:
     return model
 
 
-def list_page(scope: Scope, paging: Paging, *, newest_first: bool = False) -> Page[ModelSummary]:
-    query = scope.visible(Model)
-    return page(
-        scope.session, query, paging, ModelSummary.model_validate, Order(descending=newest_first)
-    )
+def list_page(scope: Scope, paging: Paging) -> Page[ModelSummary]:
+    return page(scope.session, scope.visible(Model), paging, ModelSummary.model_validate)
+
+
+def of_submissions(scope: Scope, ids: Sequence[int]) -> dict[int, ModelSummary]:
+    rows = scope.session.scalars(scope.visible(Model).where(Model.submission_id.in_(ids)))
+    return {each.submission_id: ModelSummary.model_validate(each) for each in rows}
 
 
 def read(scope: Scope, model_id: int) -> ModelRead:

@@ -9,11 +9,12 @@ from app.routes import ROUTERS
 from app.web import plotly, sign_in
 from app.web.cookies import use_cookie
 from app.web.pages import PAGE_ROUTERS
-from app.web.rendering import API_PREFIX
+from app.web.rendering import API_PREFIX, STATIC, error_page
 
 
 def add_dashboard(app: FastAPI) -> None:
     """Pages only read. Their forms go to the API's own routes, which here take the cookie."""
+    app.state.error_page = error_page
     by_cookie = [Depends(use_cookie)]
     for router in ROUTERS:
         app.include_router(
@@ -23,4 +24,4 @@ def add_dashboard(app: FastAPI) -> None:
         app.include_router(router, dependencies=by_cookie)
     app.include_router(sign_in.router)
     app.add_api_route(plotly.URL, plotly.script, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))

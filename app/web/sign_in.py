@@ -34,7 +34,7 @@ def sign_in_with_link(request: Request, backend: TheBackend, code: str = "") -> 
             with backend.db.write() as session:
                 secret = cookies.sign_ins(request).with_link(session, code)
         except UnauthorizedError as error:
-            return render(request, "sign_in", status=401, problem=str(error))
+            return render(request, "sign_in", status=401, problem=str(error), is_link=True)
         cookies.remember(request, response, secret)
     return response
 

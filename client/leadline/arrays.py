@@ -18,6 +18,11 @@ def _listed(names: str | list[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else names or []
 
 
+def _are_numbered(names: Sequence[str]) -> bool:
+    """Whether these are the names that pandas or Polars gives an array's columns."""
+    return all(name.removeprefix("column_") == str(at) for at, name in enumerate(names))
+
+
 def _has_named_index(given: Any) -> bool:
     return hasattr(given, "reset_index") and any(given.index.names)
 
@@ -54,22 +59,27 @@ class Shaper:
         if values.ndim not in (1, 2):
             raise LeadlineError(f"Predictions have one or two dimensions, not {values.ndim}.")
         values = values.reshape(len(values), -1)
-        columns = self._row_names(given, table, len(values), ids) | self._named(given, values)
-        if table == "train" and values.dtype.kind in "fO":  # A row never held out has no value.
-            is_gap = (values != values) | np.equal(values, np.array(None))
-            columns = {name: cells[~is_gap.all(axis=1)] for name, cells in columns.items()}
-        return Columns(columns)
+        return Columns(self._row_names(given, table, len(values), ids) | self._named(given, values))
 
     def _is_bare(self, given: Any) -> bool:
         if hasattr(given, "collect") or _has_named_index(given):
             return False
         if not hasattr(given, "columns"):
             return True
-        names = set(map(str, given.columns))
-        if names & set(_listed(self._rules["id_column"])) or not self._rules["id_column"]:
-            return not names - set(map(str, range(len(names))))
-        known = (set(map(str, range(len(names)))), self._classes, _listed(self._rules["target"]))
-        return len(names) == 1 or names in map(set, known)
+        names = list(map(str, given.columns))
+        if set(names) & set(_listed(self._rules["id_column"])):
+            return False
+        return len(names) == 1 or _are_numbered(names) or self._are_known(names)
+
+    def _are_known(self, names: Sequence[str]) -> bool:
+        """Whether these name the targets, or each class as `Status_C` names `C`."""
+        classes = self._classes
+        return set(names) == set(_listed(self._rules["target"])) or (
+            len(names) == len(classes)
+            and all(
+                any(name == each or name.endswith(f"_{each}") for name in names) for each in classes
+            )
+        )
 
     @property
     def _classes(self) -> list[str]:
@@ -79,7 +89,12 @@ class Shaper:
         import numpy as np
 
         if ids is not None:
-            names, ids = _listed(self._rules["id_column"]) or [_TABLE_ROW], np.asarray(ids)
+            names = _listed(self._rules["id_column"]) or [_TABLE_ROW]
+            if hasattr(ids, "columns"):
+                if lacking := set(names) - set(ids.columns):
+                    raise LeadlineError(f"The frame of ids has no column {min(lacking)!r}.")
+                ids = ids[names]
+            ids = np.asarray(ids)
             if ids.size != rows * len(names):
                 raise LeadlineError(f"There are {len(ids):,} ids for {rows:,} predictions.")
             return dict(zip(names, ids.reshape(rows, -1).T, strict=True))
@@ -105,10 +120,17 @@ class Shaper:
                 f"The predictions have {width} columns, for {len(targets)} target(s) and"
                 f" {len(self._classes)} classes. Give a frame with ids and named columns."
             )
-        if width > 1 and set(own) not in (set(), set(names), set(map(str, range(width)))):
+        if own and self._are_known(own):
+            names = own
+        elif width > 1 and not _are_numbered(own):
             raise LeadlineError(f"Name the columns {names}, or pass an array in that order.")
-        columns = dict(zip(own if set(own) == set(names) else names, values.T, strict=True))
+        columns = dict(zip(names, values.T, strict=True))
         kinds = {each["name"]: each["task_type"] for each in self.metrics()} if width == 2 else {}
-        if names is not targets and kinds.get(self._rules["metric"]) == "scores":
-            return {targets[0]: columns[self._tables["train"]["positive_class"] or ""]}
+        if width != len(targets) and kinds.get(self._rules["metric"]) == "scores":
+            positive = self._tables["train"]["positive_class"]
+            return {
+                targets[0]: next(
+                    columns[name] for name in names if f"_{name}".endswith(f"_{positive}")
+                )
+            }
         return columns

@@ -77,6 +77,33 @@ class Hosting(Routes):
     def teams(self) -> Iterator[types.TeamRead]:
         return self._pages("teams")
 
+    def add_roster(
+        self, table: Table, *, new_tokens: bool = False, **reading: Unpack[Reading]
+    ) -> bytes:
+        """Add teams from a table of `team`, `member` or both, and give their tokens as CSV."""
+        path = f"{self.path}/roster"
+        return self._client.request(
+            "POST", path, file=table, new_tokens=new_tokens, **as_query(reading)
+        ).content
+
+    def change_team(
+        self, team: int, *, confirm: bool = False, **changes: Unpack[types.TeamChange]
+    ) -> types.TeamRead:
+        return self._call("PATCH", f"teams/{team}", changes, confirm=confirm)
+
+    def remove_team(self, team: int, *, confirm: bool = False) -> None:
+        """Its submissions go with it, so if it has any this needs `confirm`."""
+        self._call("DELETE", f"teams/{team}", confirm=confirm)
+
+    def results(self) -> Iterator[types.TeamResult]:
+        return self._pages("results")
+
+    def save_results(self, target: Place) -> Path:
+        return self._save("results.csv", target)
+
+    def identical_files(self) -> Iterator[types.IdenticalFiles]:
+        return self._pages("identical-files")
+
     def issue_token(self, team: int) -> types.TokenCreated:
         return self._call("POST", f"teams/{team}/tokens")
 

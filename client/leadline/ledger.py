@@ -51,6 +51,7 @@ class Filters(TypedDict, total=False):
     feature: str
     team: int
     job: int
+    search: str
     sort: str
     """`id`, `public_score`, `private_score` or `cv_score`. A minus puts the largest first."""
 

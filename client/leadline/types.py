@@ -117,6 +117,18 @@ class FinalsRead(TypedDict):
     submissions: list[int]
 
 
+class IdenticalFile(TypedDict):
+    submission: int
+    team: str
+    team_id: int
+    created_at: str
+    deleted: bool
+
+
+class IdenticalFiles(TypedDict):
+    files: list[IdenticalFile]
+
+
 class ImportRead(TypedDict):
     id: int
     author: str
@@ -133,6 +145,7 @@ class Interval(TypedDict):
 class JobRead(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -278,6 +291,7 @@ class Rules(TypedDict):
     finals: NotRequired[int]
     team_jobs: NotRequired[bool]
     ladder: NotRequired[Ladder | None]
+    description: NotRequired[str | None]
 
 
 class ScoreChangeRead(TypedDict):
@@ -315,13 +329,14 @@ class SizeReport(TypedDict):
 
 
 class Standing(TypedDict):
-    rank: int
+    rank: int | None
     team: str
     team_id: int
     score: float
     public_rank: int | None
     entries: int
     entered_at: str
+    benchmark: str | None
 
 
 class SubmissionChange(TypedDict):
@@ -353,6 +368,7 @@ class SubmissionDetail(TypedDict):
     author: str | None
     parameters: dict[str, Any] | None
     uploaded_as: str | None
+    outdated: list[str]
     has_probabilities: bool
     predates_sample: bool
     parents: list[int]
@@ -385,6 +401,7 @@ class SubmissionRead(TypedDict):
     author: str | None
     parameters: dict[str, Any] | None
     uploaded_as: str | None
+    outdated: list[str]
 
 
 class TableRead(TypedDict):
@@ -417,9 +434,15 @@ class TargetReport(TypedDict):
     cv_score: float | None
 
 
+class TeamChange(TypedDict):
+    name: NotRequired[str | None]
+    deadline: NotRequired[str | None]
+
+
 class TeamCreated(TypedDict):
     id: int
     name: str
+    deadline: str | None
     created_at: str
     token: str
     token_id: int
@@ -428,7 +451,22 @@ class TeamCreated(TypedDict):
 class TeamRead(TypedDict):
     id: int
     name: str
+    deadline: str | None
     created_at: str
+
+
+class TeamResult(TypedDict):
+    rank: int | None
+    team: str
+    team_id: int
+    members: list[str]
+    private_score: float | None
+    public_rank: int | None
+    public_score: float | None
+    entries: int
+    finals: list[int]
+    chosen: list[int]
+    deadline: str | None
 
 
 class TokenCreated(TypedDict):
@@ -491,6 +529,7 @@ class World(TypedDict):
 class AdjustmentJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -505,6 +544,7 @@ class AdjustmentJob(TypedDict):
 class BlendJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -533,6 +573,7 @@ class CompetitionCreate(TypedDict):
     finals: NotRequired[int]
     team_jobs: NotRequired[bool]
     ladder: NotRequired[Ladder | None]
+    description: NotRequired[str | None]
     slug: str
     metric: Literal[
         "auc",
@@ -590,12 +631,17 @@ class CompetitionRead(TypedDict):
     ladder: Ladder | None
     created_at: str
     hosted: bool
+    description: str | None
+    own_deadline: str | None
+    last_deadline: str | None
     closed: bool
+    ended: bool
 
 
 class EnsembleJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -610,6 +656,7 @@ class EnsembleJob(TypedDict):
 class EventFeaturesJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -651,6 +698,7 @@ class HistoryItemRead(TypedDict):
 class ModelJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -716,6 +764,7 @@ class Overview(TypedDict):
 class PredictionsJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -738,6 +787,7 @@ class PriorsRead(TypedDict):
 class ProbesJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -768,6 +818,7 @@ class ScoresRecorded(TypedDict):
     unchanged: int
     unscored: int
     unmatched: list[UnmatchedRow]
+    matched_by_name: list[HistoryItemRead]
     import_id: int | None
     cut_short: bool
     score_decimals: int | None
@@ -822,6 +873,7 @@ class BlendSummary(TypedDict):
 class ForecastJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -836,6 +888,7 @@ class ForecastJob(TypedDict):
 class RecommendationJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -850,6 +903,7 @@ class RecommendationJob(TypedDict):
 class RehearsalJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
@@ -864,6 +918,7 @@ class RehearsalJob(TypedDict):
 class SimulationJob(TypedDict):
     id: int
     kind: str
+    method: str | None
     team: int
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float

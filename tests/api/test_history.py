@@ -98,7 +98,7 @@ def test_a_row_that_could_be_another_files_waits_to_be_linked(api):
 
     link = f"history/{waiting['id']}/link"
     assert expect(api.post(link, {"submission": second["id"]}))["submission"] == second["id"]
-    assert "Unlink" in problem(api.post(link, {"submission": first["id"]}), 409)
+    assert "belongs to" in problem(api.post(link, {"submission": first["id"]}), 409)
     problem(api.team("rival").post(link, {"submission": first["id"]}), 404)
     assert (bring(api, *rows)["unchanged"], scores(api)) == (1, [None, 0.6, None])
     record = expect(api.post(link, {"submission": None}))
@@ -203,3 +203,53 @@ def test_the_quota_counts_a_renamed_file_once_and_old_scores_never(api):
     old = as_csv({"submission": [each["id"] for each in files[1:]], "score": [0.7] * 6})
     expect(api.post("scores", file=old))
     assert api.get("quota")["used"] == 1
+
+
+def test_a_namesake_of_another_person_or_of_a_deleted_file_takes_no_score(api):
+    gone = store(api)
+    expect(api.request("DELETE", f"submissions/{gone['id']}"), 204)
+    store(api, "submission.csv"), store(api, "mine.csv"), store(api, None, "baseline")
+    rows = [
+        row("submission.csv", "theirs", "0.91", minutes=-40),
+        row("mine.csv", f"{token(gone)} probe", "0.92"),
+        row("submission.csv", "ours", "0.52"),
+        row("first.csv", "baseline", "0.53"),
+        row("second.csv", "baseline", "0.93", days=9),
+    ]
+    assert len(bring(api, *rows)["matched_by_name"]) == 2
+    assert scores(api) == [0.52, None, 0.53]
+
+
+def test_imports_are_undone_in_any_order(api):
+    name = store(api)["file_name"]
+    for each in [bring(api, row(name, "", score)) for score in ("0.511", "0.622")]:
+        expect(api.request("DELETE", f"imports/{each['import_id']}"), 204)
+    assert (scores(api), api.get("quota")["used"]) == ([None], 0)
+
+
+def test_a_wrong_link_is_asked_about_and_gives_a_typed_score_back(api):
+    file = store(api)["id"]
+    expect(api.post("scores", [{"submission": file, "public_score": 0.4}]))
+    link = f"history/{bring(api, row('a.csv', '', '0.9'))['unmatched'][0]['id']}/link"
+    problem(api.post(link, {"submission": file}), 409)
+    expect(api.post(link, {"submission": file}, replace=True))
+    assert scores(api) == [0.9]
+    expect(api.post(link, {"submission": None}))
+    assert scores(api) == [0.4]
+
+
+def test_a_rival_teaches_no_decimals(api):
+    api.team("other")
+    bring(api.team("rival"), row("a.csv", "", "0.512"))
+    bring(api, row("a.csv", "", "0.5"))
+    assert api.get()["score_decimals"] == 5
+
+
+def test_a_score_sheet_stays_with_the_column_that_was_probed(api):
+    expect(api.score_features({"a": 0.61}))
+    api.upload(test={"id": [1, 2, 3], "a": [3, 2, 1], "b": [3, 1, 2]})
+    assert expect(api.score_features({"a": 0.61}))["unchanged"] == 1
+    api.run("probes", kind="feature", features=["a"])
+    assert (expect(api.score_features({"a": 0.61}))["unchanged"], scores(api)) == (1, [0.61, None])
+    expect(api.score_features({"a": 0.39}))
+    assert scores(api) == [0.61, 0.39]

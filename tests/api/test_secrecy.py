@@ -101,6 +101,9 @@ class Scene:
             "job_id": [job["id"] for job in team.listed("jobs")],
             "team_id": [team.team_id],
             "token_id": [1],
+            "member_id": [10**9],
+            "row_id": [10**9],
+            "import_id": [10**9],
         }
 
     def tour(self, *, writing):

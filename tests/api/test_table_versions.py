@@ -75,7 +75,8 @@ def test_rows_without_ids_must_keep_their_order(service):
     api.upload(test=test)
     expect(api.submit({"target": [1, 2, 3]}), 201)
     api.upload(test=test.with_columns(b=5))
-    assert "order has changed" in problem(api.put_table("test", test.reverse()), 409)
+    assert "same order" in problem(api.put_table("test", test.reverse()), 409)
+    problem(api.put_table("test", test.with_columns(pl.col("a") + 7)), 409)
 
 
 def test_a_hosted_board_scores_alike_after_a_new_test_table(service):
@@ -105,7 +106,10 @@ def test_extra_rows_are_learnt_from_and_never_validated_on(service, recipe):
     table = table.with_columns(target=signal)
     train, _ = upload_split(api, table[:140], 40)
     folds = api.request("GET", "folds").text
-    api.upload(extra_train=pl.concat([train, table[140:]]).drop("id", "gappy"))
+    extra = expect(
+        api.put_table("extra_train", pl.concat([train, table[140:]]).drop("id", "gappy"))
+    )
+    assert (extra["rows"], extra["skipped_rows"]) == (800, 40)
     options, scores = {"recipe": recipe, **QUICK.get(recipe, {})}, []
     for wanted in (False, True):
         made = api.run("models", **options, extra_rows=wanted)
@@ -134,6 +138,8 @@ def test_extra_rows_must_be_like_the_training_rows(service):
     assert "'bird'" in problem(
         api.put_table("extra_train", extra | {"target": ["cat", "bird"]}), 422
     )
+    assert "adds nothing" in problem(api.put_table("extra_train", extra), 422)
+    api.upload(extra_train={"a": [5, 6], "target": ["cat", "cat"]})
     assert "text" in problem(api.put_table("extra_train", extra | {"a": ["x", "y"]}), 422)
 
 

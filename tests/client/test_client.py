@@ -180,7 +180,7 @@ def train_and_combine(competition, simulation, folder):
     assert {job["state"] for job in competition.jobs()} == {"succeeded"}
 
 
-def host(client):
+def host(client, folder):
     competition, table = client.create_competition(slug=uuid4().hex, metric="log_loss"), posts(300)
     competition.change_rules(public_fraction=1)
     competition.upload_table("train", table[:200])
@@ -194,7 +194,13 @@ def host(client):
     assert sum(each["rows"] for each in competition.class_shares()) == 200
     assert competition.adjust(probes[0])["submission"] > probes[-1]
     assert competition.choose_finals(probes[:1]) == competition.finals()
-    assert [each["team"] for each in competition.leaderboard()] == ["admin"]
+    assert {(each["team"], each["rank"]) for each in competition.leaderboard()} == {("admin", None)}
+    assert b"leadline_" in competition.add_roster(b"team\nLarks\n")
+    (result,) = competition.results()
+    assert competition.change_team(result["team_id"], name="Wrens")["name"] == "Wrens"
+    assert "Wrens" in competition.save_results(folder / "results.csv").read_text()
+    assert not list(competition.identical_files())
+    competition.remove_team(result["team_id"])
     team = competition.create_team("Owls")
     competition.revoke_token(team["id"], competition.issue_token(team["id"])["id"])
     assert [each["id"] for each in competition.tokens(team["id"])] == [team["token_id"]]
@@ -214,7 +220,7 @@ def test_it_covers_every_route(service, client, tmp_path):
     probe_and_blend(client.competition(api.slug), simulation, tmp_path)
     train_and_combine(client.competition(api.slug), simulation, tmp_path)
     client.competition(api.slug).validate(tmp_path / "new.csv")
-    host(client)
+    host(client, tmp_path)
     paths = expect(service.http.get("/openapi.json"))["paths"]
     routes = [
         f"{method.upper()} {path}" for path in paths for method in paths[path] if "v1" in path

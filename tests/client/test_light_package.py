@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from tests.processes import run
-from tests.support import ROOT, solution_of
+from tests.support import ROOT, as_csv, solution_of
 
 UV = ROOT / ".tools/bin/uv"
 SCRIPT = """
@@ -69,14 +69,18 @@ def test_it_works_without_the_service_installed(service, tmp_path, version, libr
         "PYTHONPATH": "",
     }
 
-    def command(name, *arguments):
-        done = run(tmp_path / ".venv/bin" / name, *arguments, cwd=tmp_path, **variables)
+    def command(name, *arguments, stdin=""):
+        done = run(
+            tmp_path / ".venv/bin" / name, *arguments, cwd=tmp_path, stdin=stdin, **variables
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     assert "leadline enter" in command("leadline", "probe", "--kind", "feature", "--count", "1")
     uv("pip", "install", *here, "numpy", cwd=tmp_path)
     command("python", "-c", SCRIPT, api.slug)
+    file = as_csv({"id": solution_of(simulation)["id"], "target": simulation.test[:, 0]})
+    assert "Valid" in command("leadline", "validate", "-", stdin=file)
     assert "café" in command("leadline", "submissions")
     names = re.findall(r"^  ([a-z-]+)  ", command("leadline", "--help"), re.MULTILINE)
     assert {"scores", "members", "finals"} <= set(names) - {"serve"}

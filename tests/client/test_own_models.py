@@ -100,3 +100,17 @@ def test_whether_validation_tracks_the_board(client, public, verdict):
         assert (2 * found["agreeing_pairs"] / found["pairs"] - 1) == pytest.approx(
             kendalltau(range(4), public)[0]
         )
+
+
+def test_a_frame_may_name_classes_as_the_sample_does_and_have_gaps_beside_ids(client):
+    competition, chances = (
+        made(client, "log_loss", np.tile(["C", "CL", "D", "C"], 10)),
+        RANDOM.dirichlet([1, 1, 1], 40),
+    )
+    frame = pd.DataFrame(chances, columns=["target_C", "target_CL", "target_D"])
+    competition.upload_table("sample_submission", frame.assign(id=IDS))
+    later = frame.set_axis(pd.Index(IDS + 100, name="id"))
+    later.iloc[:12] = np.nan
+    stored = competition.submit(frame.iloc[:, ::-1], out_of_fold=later)
+    assert stored["cv_rows"] == 28
+    assert competition.validate(chances)["duplicate_of"] == stored["id"]

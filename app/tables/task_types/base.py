@@ -85,6 +85,8 @@ class TaskType(ABC):
         cls, grid: Grid, column: str, roles: Roles, labels: pl.Series, classes: list[str]
     ) -> TargetInfo:
         metric = roles.metric
+        if roles.is_partial:
+            return TargetInfo(column=column, classes=classes)
         if len(classes) == 1:
             message = (
                 f"Every row has the class {quote(classes[0])}. At least two classes are needed."

@@ -13,7 +13,7 @@ from app.ledger.files import load_predictions
 from app.ledger.new_files import NewFile, keep_files
 from app.ledger.out_of_fold import evaluate, predicted_rows
 from app.methods.arrays import Floats, Progress, named
-from app.methods.ensembling.files import Members, combine, decide, weighted
+from app.methods.ensembling.files import Combined, Members, combine, decide, weighted
 from app.methods.ensembling.quiz import quiz_weights
 from app.methods.scoring.display import score_interval
 from app.methods.scoring.evaluation import Evaluation
@@ -45,6 +45,8 @@ class CombinedTarget:
     out_of_fold: Predictions | None
     weights: Floats
     correlations: Floats
+    alone: list[Predictions]
+    """Each member's out-of-fold predictions, with the fitted rule that the ensemble gets too."""
 
 
 def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleResult]:
@@ -80,8 +82,15 @@ def compute(work: EnsembleWork, progress: Progress) -> tuple[NewFile, EnsembleRe
                 key: evaluate(catalog, each, shared).score()
                 for key, each in zip(keys, held_out, strict=True)
             }
-            best = int(np.argmax(ours.metric.sign * np.array(list(own_scores.values()))))
-            comparison = _compare(ours, evaluate(catalog, held_out[best], shared), ids[best])
+            joined = map(Predictions.join, zip(*(each.alone for each in targets), strict=True))
+            # A member counts as it is or with a fitted rule, whichever is better.
+            rivals = (
+                (evaluate(catalog, own, shared), key)
+                for own, key in zip([*held_out, *joined], ids * 2, strict=True)
+            )
+            comparison = _compare(
+                ours, *max(rivals, key=lambda each: ours.metric.sign * each[0].score())
+            )
     correlations = np.mean([each.correlations for each in targets], axis=0)
     return file, EnsembleResult(
         submission=0,
@@ -158,8 +167,13 @@ def _combine(
     out_of_fold = None
     if combined.out_of_fold is not None and held_out_decisions is not None:
         out_of_fold = task_type.predictions(combined.out_of_fold, held_out_decisions)
-    test = task_type.predictions(combined.test, decisions)
-    return CombinedTarget(test, out_of_fold, combined.weights, members.correlations())
+    test, alone = task_type.predictions(combined.test, decisions), list(held_out)
+    if members.out_of_fold is not None and task_type.task.judges_labels and not hard:
+        for member, outputs in enumerate(members.out_of_fold):
+            own = Combined(members.test[member], outputs, combined.weights)
+            if (labels := decide(own, members, fitted=True, seed=request.seed)[1]) is not None:
+                alone[member] = task_type.predictions(outputs, labels)
+    return CombinedTarget(test, out_of_fold, combined.weights, members.correlations(), alone)
 
 
 def _quiz_weights(work: EnsembleWork, members: Members) -> Floats:

@@ -32,13 +32,27 @@ def axis(title: str, **options: object) -> dict[str, Any]:
     return {"title": {"text": plain(title)}, **options}
 
 
-def name_axis(names: Sequence[str]) -> dict[str, Any]:
-    """Label marks at 0, 1, 2, downwards. Names such as "33" must not be taken for numbers."""
+def shortened(names: Sequence[str]) -> list[str]:
+    """Cut long names in the middle, and number any that then look alike.
+
+    >>> shortened([f"mean of the bids of each device for each {each}" for each in ("hour", "day")])
+    ['mean of the b… for each hour', 'mean of the b…e for each day']
+    >>> shortened([f"the mean of {each} bids of each device" for each in ("a few", "a lot")])[1]
+    'the mean of a…of each device (2)'
+    """
+    half = _LABEL_CHARACTERS // 2
     short = [
-        name if len(name) <= _LABEL_CHARACTERS else f"{name[: _LABEL_CHARACTERS - 1]}…"
+        name if len(name) <= _LABEL_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
         for name in names
     ]
-    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(plain, short))}
+    return [
+        f"{each} ({at + 1})" if short.count(each) > 1 else each for at, each in enumerate(short)
+    ]
+
+
+def name_axis(names: Sequence[str]) -> dict[str, Any]:
+    """Label marks at 0, 1, 2, downwards. Names such as "33" must not be taken for numbers."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(plain, shortened(names)))}
     return ticks | {"showgrid": False, "zeroline": False, "range": [len(names) - 0.4, -0.6]}
 
 

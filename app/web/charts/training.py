@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from app.db.base import Json
-from app.ledger.schemas import SubmissionRead
+from app.ledger.schemas import Tracking
 from app.probing.schemas.inference import SharePeriod
 from app.training.schemas.models import ModelRead
 from app.web.charts.chart import Chart, axis, line, name_axis, points, whiskers
@@ -89,23 +89,18 @@ def _fitting_axis(title: str, values: Sequence[float]) -> Json:
     )
 
 
-def validation_against_board(submissions: Sequence[SubmissionRead]) -> Chart | None:
-    pairs = [
-        (each.cv_score, each.public_score, f"#{each.id} {each.description[:60]}")
-        for each in submissions
-        if each.cv_score is not None and each.public_score is not None and not each.held_back
-    ]
-    if not pairs:
+def validation_against_board(tracking: Tracking) -> Chart | None:
+    if not (files := tracking.files):
         return None
-    validated, public, names = zip(*pairs, strict=True)
+    validated, public = [each.cv_score for each in files], [each.public_score for each in files]
+    names = [f"{each.description[:60]} #{each.submission}" for each in files]
     ends = [min(*validated, *public), max(*validated, *public)]
     traces = [
         points("Submissions", validated, public, names, marker={"size": 10}),
         line("Equal scores", ends, ends, mode="lines", line={"dash": "dot"}, hoverinfo="skip"),
     ]
-    note = "Where the points rise together, validation is a guide to the board."
     x, y = axis("Validation score"), axis("Public score")
-    return Chart("Validation against leaderboard", note, traces, x, y)
+    return Chart("Does validation track the board?", tracking.message, traces, x, y)
 
 
 def class_shares(periods: Sequence[SharePeriod]) -> Chart | None:

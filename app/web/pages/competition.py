@@ -3,25 +3,21 @@ from typing import get_args
 from fastapi import Request, Response
 
 from app.api.dependencies import AdminAccess, TeamAccess
-from app.competitions import service as competitions
 from app.competitions.catalog import load_catalog
-from app.core.paging import Paging, page_of_list
+from app.core.paging import Paging
 from app.datasets import service as tables
-from app.hosting import standings
-from app.hosting.schemas import Board
+from app.db.models import DecimalsFrom
 from app.jobs import service as jobs
 from app.ledger import submissions
 from app.overview import service as overview
 from app.probing import blends, share_windows
 from app.tables.stored import TableName
-from app.teams import service as teams
 from app.web.charts import probing, training
-from app.web.rendering import ROWS_PER_PAGE, page_router, render_in
+from app.web.rendering import page_router, render_in
 
 router = page_router()
 
 _LATEST = Paging(5)
-_BOARD_ROWS = 200
 
 
 @router.get("")
@@ -47,31 +43,32 @@ def data_page(request: Request, access: TeamAccess) -> Response:
             request,
             scope,
             "data",
+            may_upload=tables.may_upload(scope),
             names=get_args(TableName),
             tables={name: tables.view(scope, row) for name, row in stored.items()},
             shares=training.class_shares(share_windows.periods(load_catalog(scope), None)),
         )
 
 
-@router.get("/leaderboard")
-def leaderboard_page(
-    request: Request, access: TeamAccess, board: Board | None = None, cursor: str = ""
-) -> Response:
+@router.get("/task")
+def task_page(request: Request, access: TeamAccess) -> Response:
     with access.read() as scope:
-        board = board or ("private" if competitions.is_closed(scope) else "public")
-        page = page_of_list(standings.leaderboard(scope, board), Paging(_BOARD_ROWS, cursor))
-        sees_private = competitions.sees_private(scope)
+        catalog = load_catalog(scope)
+        form = catalog.format
+        predicted = (name for each in form.task_types for name in each.columns)
         return render_in(
-            request, scope, "leaderboard", board=board, page=page, sees_private=sees_private
+            request,
+            scope,
+            "task",
+            header=form.header or (*form.id_columns, *predicted),
+            higher_is_better=catalog.roles.metric.higher_is_better,
         )
 
 
 @router.get("/settings")
-def settings_page(request: Request, access: AdminAccess, cursor: str = "") -> Response:
+def settings_page(request: Request, access: AdminAccess) -> Response:
     with access.read() as scope:
-        page = teams.list_page(scope, Paging(ROWS_PER_PAGE, cursor))
-        tokens = {
-            team.id: teams.list_tokens(scope, team.id, Paging(ROWS_PER_PAGE)).items
-            for team in page.items
-        }
-        return render_in(request, scope, "settings", page=page, tokens=tokens)
+        is_given = scope.competition.decimals_from == DecimalsFrom.RULES
+        return render_in(
+            request, scope, "settings", learns_decimals=not (is_given or scope.competition.hosted)
+        )

@@ -1,159 +1,136 @@
 // Sends forms to the API's own routes. A form, or the button that submits it, says how:
-//   data-send     the method and the path
-//   data-body     a key of BODIES; by default "json"
-//   data-omit     a field to leave out
-//   data-confirm  a question to ask first
-//   data-at-once  submit as soon as a file is chosen
-//   data-job      the competition's page, where the answer is a job to follow
-//   data-then     the next page, "stay" or "reveal"; by default this page is loaded again
-//   data-done     the message to show; here and in data-then, {name} is a field of the answer
+//   data-send          the method and the path
+//   data-body          a key of BODIES; by default "json"
+//   data-json          the whole body, for a lone button
+//   data-omit          the fields to leave out
+//   data-first         the id of a form of typed scores, which are saved first
+//   data-confirm       a question to ask first; data-confirm-none asks it only if nothing is ticked
+//   data-fewest        how many boxes must be ticked
+//   data-at-once       submit as soon as a file is chosen
+//   data-job           the competition's page, where the answer is a job to follow
+//   data-then          the next page, "stay" or "reveal"; by default this page is loaded again
+//   data-done          the message to show; here and in data-then, {name} is a field of the answer
+// A field may have:
+//   data-confirm-lower a question to ask if its number has gone down
+//   data-saves         the method and the path that take it, before the rest is sent
+
+import { forgetDraft, keepDrafts, saveDraft, tickBox } from "./drafts.js";
+import { BODIES, FieldError, typedScores } from "./fields.js";
+import { clear, element, flash, prose, showFlash, tell, tellAt, tellRefusal } from "./notices.js";
 
 const CSRF_TOKEN = document.querySelector("meta[name=csrf-token]").content;
+const SECOND_THOUGHT = /^(.*?) (?:[^.]+, pass `\?(confirm)=true`\.|Pass `\?(replace)=true` to correct it\.)$/s;
+const LOST = "Leadline does not answer. Is it running? Sending this again is safe: nothing happens twice.";
+const HELD_BACK = "Entered, but held back. It did not clearly beat your best, so the Ladder shows that again: {public_score}.";
 
-const CONFIRMATION = / [^.]+, pass `\?confirm=true`\.$/;
-
-function typedValue(field) {
-  if (field.dataset.type === "object") return field.checked ? {} : null;
-  if (field.type === "checkbox") return field.checked;
-  if (field.multiple) return field.value ? [...field.selectedOptions].map((each) => each.value) : null;
-  if (field.value === "") return null;
-  if (field.type === "number") return field.valueAsNumber;
-  return field.type === "datetime-local" ? `${field.value}Z` : field.value;
-}
-
-function isChanged(field) {
-  if (field.options) return [...field.options].some((each) => each.selected !== each.defaultSelected);
-  return field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
-}
-
-function asObject(fields) {
-  const object = {};
-  for (const field of fields) {
-    const value = typedValue(field);
-    const [outer, inner] = field.name.split(".");
-    if (field.dataset.type === "ids") (object[outer] ??= []).push(...(value ? [Number(field.value)] : []));
-    else if (field.dataset.type === "names") object[outer] = value && value.split(",").map((name) => name.trim());
-    else if (value === null) continue;
-    else if (field.dataset.type === "fields") Object.assign(object, JSON.parse(value));
-    else if (inner) (object[outer] ??= {})[inner] = value;
-    else object[outer] = value;
-  }
-  return object;
-}
-
-const BODIES = {
-  json: (fields) => ({ body: JSON.stringify(asObject(fields)) }),
-  changes(fields) {
-    const changes = fields.filter(isChanged).map((field) => [field.name, typedValue(field)]);
-    return { body: JSON.stringify(Object.fromEntries(changes)) };
-  },
-  token: ([field]) => ({ headers: { Authorization: `Bearer ${field.value.trim()}` } }),
-  text(fields) {
-    const { text, ...query } = asObject(fields);
-    return { body: text, query };
-  },
-  file(fields, form) {
-    const { file: _, ...query } = asObject(fields);
-    const body = new FormData();
-    body.append("file", form.elements.file.files[0]);
-    return { body, query };
-  },
-  // As a table, so that the service reads typed numbers as it reads any others.
-  scores(_, form) {
-    const filled = [...form.querySelectorAll("[data-submission]")].filter((box) => box.value.trim());
-    if (!filled.length) throw new Error("Type at least one score.");
-    const rows = filled.map((box) => `${box.dataset.submission}\t${box.value.replace(/["\t]/g, "")}`);
-    return { body: ["submission\tpublic_score", ...rows].join("\n"), lines: [null, null, ...filled] };
-  },
-};
+let isLeaving = false;
 
 // Only XMLHttpRequest tells how much of an upload has gone.
 function send(method, url, { body, headers = {} }, bar) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, url);
-    request.responseType = "json";
     for (const pair of Object.entries({ "X-CSRF-Token": CSRF_TOKEN, ...headers })) {
       request.setRequestHeader(...pair);
     }
     request.upload.onprogress = ({ loaded, total }) =>
       loaded < total ? (bar.value = loaded / total) : bar.removeAttribute("value");
-    request.onload = () => resolve(request);
-    request.onerror = () => reject(new Error("Leadline does not answer. Is it running?"));
+    request.onload = () => {
+      const isJson = request.responseText && /json/.test(request.getResponseHeader("Content-Type"));
+      resolve({ status: request.status, answer: isJson ? JSON.parse(request.responseText) : { text: request.responseText } });
+    };
+    request.onerror = () => reject(new Error(LOST));
     request.send(body);
   });
 }
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function prose(message) {
-  const words = message.replace("Pass `?replace=true` to correct it.", "Tick “Correct scores that differ”, or correct it on its own page.");
-  return words.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
-}
-
-function faultItem({ line, column, message }, boxes) {
-  const box = boxes?.[line];
-  box?.setAttribute("aria-invalid", "true");
-  const inFile = [line && `Line ${line}`, column && `column “${column}”`].filter(Boolean).join(", ");
-  const place = box ? `#${box.dataset.submission}` : inFile;
-  return element("li", {}, place && element("strong", {}, `${place}: `), ...prose(message));
-}
-
-function tell(form, tone, ...content) {
-  const notice = element("div", { className: `notice answer ${tone}`, role: "alert" }, ...content);
-  // A lone button has no room beside it.
-  if (form.matches(".inline, .account")) document.getElementById("flash").after(notice);
-  else form.append(notice);
-  notice.scrollIntoView({ block: "nearest" });
+// A request keeps its key until it has had a clear answer, also through a reload.
+async function sendOnce(method, url, content, bar) {
+  if (method !== "POST") return send(method, url, content, bar);
+  const parts = content.body instanceof FormData ? [...content.body.values()] : [content.body];
+  const marks = parts.map((each) => (each instanceof File ? [each.name, each.size, each.lastModified] : [each?.length, each?.slice(0, 5000)]));
+  const name = `key ${url} ${JSON.stringify(marks)}`;
+  sessionStorage[name] ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const headers = { "Idempotency-Key": sessionStorage[name], ...content.headers };
+  const reply = await send(method, url, { ...content, headers }, bar);
+  if (reply.status < 500 && reply.status !== 401) delete sessionStorage[name];
+  return reply;
 }
 
 function fill(template, answer) {
   return template.replace(/\{([\w.]+)\}/g, (_, path) => {
     const value = path.split(".").reduce((inner, key) => inner[key], answer);
-    return Array.isArray(value) ? value.join(", ") : value;
+    if (path === "public_score") return value.toFixed(answer.score_decimals);
+    if (path === "rows") return value.toLocaleString("en");
+    return Array.isArray(value) ? value.map((id) => `#${id}`).join(", ") : value;
   });
 }
 
-function reveal(token) {
+function reveal({ token, text }) {
   const dialog = document.querySelector("dialog");
-  dialog.querySelector("pre").textContent = token;
+  dialog.querySelector("pre").textContent = token ?? text;
+  const link = dialog.querySelector("a[download]");
+  link.hidden = !text;
+  if (text) link.href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
   dialog.onclose = () => location.reload();
   dialog.showModal();
 }
 
-function goOn(form, how, request) {
-  const answer = request.response;
-  if (request.status === 202) return location.assign(`${how.job}/jobs/${answer.id}?follow=true`);
-  if (how.then === "reveal") return reveal(answer.token);
+function goOn(form, how, { status, answer }) {
+  const [tone, done] = answer.held_back && how.done ? ["warn", HELD_BACK] : ["good", how.done ?? ""];
+  const warnings = answer.warnings ?? [];
   // Leaving would cut off another upload, or hide why it failed.
   const hasCompany = "atOnce" in how && document.querySelectorAll("[aria-busy], .answer.bad").length > 1;
-  if (how.then === "stay" || hasCompany) return tell(form, "good", ...prose(fill(how.done, answer)));
-  if (how.done) sessionStorage.flash = fill(how.done, answer);
+  if (how.then !== "stay") forgetDraft(form);
+  if (how.then === "reveal") return reveal(answer);
+  if (how.then === "stay" || (hasCompany && status !== 202)) {
+    return tell(form, warnings.length ? "warn" : tone, ...prose([fill(done, answer), ...warnings].join(" ")));
+  }
+  if ("signsOut" in how) sessionStorage.clear();
+  if (done) flash(tone, fill(done, answer), warnings);
+  isLeaving = true;
+  if (status === 202) return location.assign(`${how.job}/jobs/${answer.id}?follow=true`);
   return how.then ? location.assign(fill(how.then, answer)) : location.reload();
 }
 
-async function submit(form, how, bar) {
-  const fields = [...form.elements].filter((each) => each.name && each.name !== how.omit && !each.matches(":disabled"));
-  const content = BODIES[how.body ?? "json"](fields, form);
+function refused(form, { status, answer }, boxes, submitter) {
+  if (status === 401 && !form.querySelector("[type=password]")) {
+    const again = element("a", { href: "" }, "Sign in again");
+    return tell(form, "bad", "Your sign-in has lapsed, and nothing was sent. ", again, ". What you typed is kept.");
+  }
+  return tellRefusal(form, { detail: `The service answered ${status}.`, ...answer }, boxes, submitter);
+}
+
+// It gives the reply if the service has taken the form, and otherwise says why not.
+async function submit(form, how, bar, submitter) {
+  if (form.querySelectorAll("[data-type=ids]:checked").length < how.fewest) throw new Error(`Tick at least ${how.fewest} files.`);
+  const omitted = how.omit?.split(" ") ?? [];
+  const named = [...form.elements].filter((each) => each.name && !omitted.includes(each.name) && !each.matches(":disabled"));
+  for (const field of named.filter((each) => each.dataset.saves && each.value)) {
+    const saved = await send(...field.dataset.saves.split(" "), BODIES.json([field]), bar);
+    if (saved.status >= 300) return void refused(form, saved, null, submitter);
+  }
+  const content = how.json ? { body: how.json } : BODIES[how.body ?? "json"](named.filter((each) => !each.dataset.saves), form);
   const [method, path] = how.send.split(" ");
   const url = new URL(path, location);
   for (const pair of Object.entries(content.query ?? {})) url.searchParams.set(...pair);
   if (how.job) url.searchParams.set("wait", 1);
-  let request = await send(method, url, content, bar);
-  const [question, asksToConfirm] = (request.response?.detail ?? "").split(CONFIRMATION);
-  if (asksToConfirm !== undefined) {
-    if (!confirm(`${question.replaceAll("`", "")}\n\nGo ahead all the same?`)) return tell(form, "bad", ...prose(`Nothing was changed. ${question}`));
-    url.searchParams.set("confirm", true);
-    request = await send(method, url, content, bar);
+  let reply = await sendOnce(method, url, content, bar);
+  const [, consequence, ...options] = reply.answer.detail?.match(SECOND_THOUGHT) ?? [];
+  if (consequence) {
+    const option = options.find(Boolean);
+    const question = option === "replace" ? "Replace that score, and any others that differ?" : "Go ahead all the same?";
+    if (!confirm(`${consequence.replaceAll("`", "")}\n\n${question}`)) return void tell(form, "bad", ...prose(`Nothing was changed. ${consequence}`, form));
+    url.searchParams.set(option, true);
+    reply = await sendOnce(method, url, content, bar);
   }
-  if (request.status < 300) return goOn(form, how, request);
-  const { detail = `The service answered ${request.status}.`, errors = [] } = request.response ?? {};
-  const faults = element("ul", {}, ...errors.map((fault) => faultItem(fault, content.lines)));
-  return tell(form, "bad", ...(errors.length ? ["Nothing was stored.", faults] : prose(detail)));
+  return reply.status < 300 ? reply : void refused(form, reply, content.lines, submitter);
+}
+
+function questionsBefore(form, how) {
+  const lowered = [...form.querySelectorAll("[data-confirm-lower]")].filter((each) => each.valueAsNumber < Number(each.defaultValue));
+  const none = !form.querySelector("[data-type=ids]:checked") && how.confirmNone;
+  return [how.confirm, none, ...lowered.map((each) => each.dataset.confirmLower)].filter(Boolean);
 }
 
 document.addEventListener("submit", async (event) => {
@@ -161,24 +138,46 @@ document.addEventListener("submit", async (event) => {
   const how = { ...form.dataset, ...event.submitter?.dataset };
   if (!how.send) return;
   event.preventDefault();
-  if (form.ariaBusy || (how.confirm && !confirm(how.confirm))) return;
-  for (const old of document.querySelectorAll(".answer")) old.remove();
-  for (const box of form.querySelectorAll("[aria-invalid]")) box.removeAttribute("aria-invalid");
-  document.getElementById("flash").textContent = "";
+  if (isLeaving || form.ariaBusy || !questionsBefore(form, how).every((each) => confirm(each))) return;
+  clear(form);
   const bar = form.appendChild(element("progress", { className: "sending", ariaLabel: "Sending" }));
   form.ariaBusy = "true";
   try {
-    await submit(form, how, bar);
+    const first = document.getElementById(how.first);
+    if (first && typedScores(first).length) {
+      if (!(await submit(first, first.dataset, bar))) return;
+      forgetDraft(first);
+    }
+    const reply = await submit(form, how, bar, event.submitter);
+    if (reply) goOn(form, how, reply);
   } catch (error) {
-    tell(form, "bad", error instanceof SyntaxError ? `The options are not JSON: ${error.message}` : error.message);
+    if (error instanceof FieldError) tellAt(error.field, error.message);
+    else tell(form, "bad", error.message);
   } finally {
-    form.ariaBusy = null;
-    bar.remove();
-    // Choosing the same file again, once it is corrected, must count as a change.
-    if ("atOnce" in how) form.elements.file.value = "";
+    if (!isLeaving) {
+      form.ariaBusy = null;
+      bar.remove();
+    }
   }
 });
+
+// Going back may bring up the page as it was left, in the middle of a request.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 document.addEventListener("change", ({ target }) => {
   if (target.files?.length && "atOnce" in target.form.dataset) target.form.requestSubmit();
 });
+
+document.addEventListener("click", ({ target }) => {
+  // Choosing the same file again, once it is corrected, must count as a change.
+  if (target.type === "file" && "atOnce" in target.form.dataset) target.value = "";
+  if (!target.dataset.tick) return;
+  const form = document.getElementById(target.dataset.form);
+  for (const box of form.querySelectorAll("[data-type=ids]")) box.checked = false;
+  for (const id of JSON.parse(target.dataset.tick)) tickBox(form, id).checked = true;
+  saveDraft(form);
+  form.querySelector("button.primary").focus();
+});
+
+showFlash();
+keepDrafts();

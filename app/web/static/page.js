@@ -1,9 +1,4 @@
-// What a page does by itself: messages, live progress, copying, pasting and dropping.
-
-const flash = document.getElementById("flash");
-flash.textContent = sessionStorage.flash ?? "";
-delete sessionStorage.flash;
-if (flash.textContent) scrollTo(0, 0);
+// What a page does by itself: live progress, copying, pasting and dropping.
 
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 
@@ -11,13 +6,21 @@ const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * s
 const watched = [...document.querySelectorAll("[data-watch]")];
 const isAlone = watched.length === 1;
 
+function showDown(isDown) {
+  document.getElementById("down").hidden = !isDown;
+  for (const claim of document.querySelectorAll("[data-while-up], [data-watch]")) claim.hidden = isDown;
+}
+
 async function hasEnded(watch) {
   const response = await fetch(`${watch.dataset.watch}?wait=${isAlone ? 0.5 : 0}`);
   if (response.status >= 500) throw new Error("The service is restarting.");
+  showDown(false);
   const { state, progress } = await response.json();
   if (state !== "queued" && state !== "running") return true;
   Object.assign(watch.querySelector(".tag"), { textContent: state, className: `tag ${state}` });
-  watch.querySelector("progress").value = progress;
+  const bar = watch.querySelector("progress");
+  if (progress > bar.value) document.querySelector("[data-until-progress]")?.remove();
+  bar.value = progress;
   return false;
 }
 
@@ -27,6 +30,7 @@ async function follow() {
       for (const watch of watched) if (await hasEnded(watch)) return location.reload();
       if (!isAlone || document.hidden) await pause(1);
     } catch {
+      showDown(true);
       await pause(3);
     }
   }
@@ -69,6 +73,7 @@ document.addEventListener("paste", (event) => {
     alert(`That is ${scores.length} lines for ${below.length} boxes, so nothing was pasted.`);
   } else {
     scores.forEach((score, at) => (below[at].value = score.trim()));
+    event.target.dispatchEvent(new Event("input", { bubbles: true }));
   }
 });
 
@@ -86,5 +91,3 @@ for (const zone of document.querySelectorAll(".drop")) {
     input.dispatchEvent(new Event("change", { bubbles: true }));
   };
 }
-
-document.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });

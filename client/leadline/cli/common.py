@@ -56,9 +56,7 @@ Limit = Annotated[
     int | None,
     typer.Option(min=0, help="The most rows. By default 50 in a table and all as JSON; 0 is all."),
 ]
-InputFile = Annotated[
-    Path, typer.Argument(exists=True, dir_okay=False, allow_dash=True, help="Or - for a pipe.")
-]
+InputFile = Annotated[Path, typer.Argument(help="Or - for a pipe.")]
 Output = Annotated[
     str,
     typer.Option("--output", "-o", help="A file, or a folder, where it gets its own name."),
@@ -133,6 +131,8 @@ def reading(settings: Sequence[str] | None) -> Any:
 
 def file_or_pipe(path: Path) -> Path | IO[bytes]:
     if str(path) != "-":
+        if path.is_dir() or not path.exists():
+            raise typer.BadParameter(f"there is no file {quote(path)}")
         return path
     if sys.stdin.isatty():
         raise typer.BadParameter("name a file, or pipe one in")

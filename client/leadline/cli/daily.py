@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from leadline import Competition
     from leadline.types import BlendRead
 
-_MEMBERS_SHOWN = 8
+_MEMBERS_SHOWN, _ROWS_SHOWN = 8, 10
 
 commands = typer.Typer()
 
@@ -130,8 +130,7 @@ def scores(
     if as_json:
         return print_json(outcome)
     warn(outcome["warnings"])
-    # A listing may name one row twice.
-    waiting = {each["id"]: each for each in outcome["unmatched"] if not each["by_hand"]}
+    waiting = [each for each in outcome["unmatched"] if not each["by_hand"]]
     print_facts(
         {
             "Recorded": outcome["recorded"],
@@ -142,9 +141,10 @@ def scores(
             "Import": outcome["import_id"],
         }
     )
-    if linkable := [each for each in waiting.values() if each["likely"]]:
-        print_history(linkable)
+    for each in outcome["matched_by_name"]:
+        say(f"By name, row {each['id']} ({each['file_name']}) is submission {each['submission']}.")
     if waiting:
+        print_history(waiting[:_ROWS_SHOWN])
         say("`leadline history` lists the rows with no file, and `leadline link` settles one.")
     return None
 

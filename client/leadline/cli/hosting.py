@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from leadline import LeadlineError
 from leadline.cli.common import (
     AsJson,
     Confirm,
@@ -19,7 +21,7 @@ from leadline.cli.common import (
     file_or_pipe,
     reading,
 )
-from leadline.cli.output import print_facts, print_json, print_rows, warn
+from leadline.cli.output import plain, print_facts, print_json, print_rows, warn
 
 commands = typer.Typer()
 
@@ -66,7 +68,27 @@ def rules(
             if extra
             else competition.rules()
         )
-    return print_json(current) if as_json else print_facts(current)
+    return print_json(current) if as_json else print_facts({**current, "description": None})
+
+
+@commands.command()
+def describe(
+    file: Annotated[
+        Path | None, typer.Argument(exists=True, dir_okay=False, help="Markdown, in UTF-8.")
+    ] = None,
+    slug: Slug = None,
+) -> None:
+    """Show the page that describes the task, or set it from a file."""
+    with competition_of(slug) as competition:
+        if file is None:
+            return print(
+                *map(plain, (competition.rules()["description"] or "").splitlines()), sep="\n"
+            )
+        try:
+            competition.change_rules(description=file.read_text("utf-8-sig"))
+        except UnicodeDecodeError as error:
+            raise LeadlineError(f"{file} is not UTF-8 text. Save it as such.") from error
+    return None
 
 
 @commands.command()

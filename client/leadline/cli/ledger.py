@@ -197,5 +197,5 @@ def leaderboard(
     """Show a hosted competition's board."""
     with competition_of(slug) as competition:
         rows = competition.leaderboard("private" if private else "public")
-        columns = ("rank", "public_rank", "score", "entries", "team")
+        columns = ("rank", "public_rank", "score", "entries", "benchmark", "team")
         print_rows(rows, columns, as_json=as_json, empty="Nobody has submitted yet.")

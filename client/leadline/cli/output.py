@@ -20,7 +20,7 @@ def plain(value: object) -> str:
     """A teammate's text must not steer the terminal."""
     if value is None:
         return ""
-    text = str(value)
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
     if isinstance(value, float) and len(text) > _BOARD_CHARACTERS:
         text = f"{value:.6g}"
     return "".join(each if each.isprintable() else " " for each in text)
