@@ -212,12 +212,10 @@ def _consequences(scope: Scope, name: TableName, before: Catalog, new: StoredTab
         ]
     if name == EXTRA and new.info.skipped_rows:
         return [
-            f"{new.info.skipped_rows:,} rows were left out, as they repeat training rows or have no target."
+            f"Left out {new.info.skipped_rows:,} rows that repeat training rows or have no target."
         ]
     if new.info.was_reordered and not any(each.was_reordered for each in before.infos([name])):
-        return [
-            "Its rows are in another order than before, so from now on arrays of predictions need their ids."
-        ]
+        return ["Its rows are in a new order, so from now on arrays of predictions need ids."]
     validated = files.where(Submission.out_of_fold.is_not(None))
     old = before.tables.get("train") if name == "train" else None
     if old and new.info.same_rows_as != old.rows_key and scope.session.scalar(validated):

@@ -27,7 +27,7 @@ from app.db.base import Json, now
 from app.db.models import Blend, Entry, HistoryItem, Job, Model, ScoreChange, Submission, Team
 from app.errors import ConflictError, ForbiddenError, NotFoundError
 from app.jobs import service as jobs
-from app.ledger.files import file_name, new_file_token
+from app.ledger.files import TOKEN, file_name, new_file_token
 from app.ledger.outdated import Changes
 from app.ledger.schemas import (
     ExactScores,
@@ -174,13 +174,10 @@ def _filtered(scope: Scope, filters: Filters) -> Select[Submission]:
     query = live(scope)
     if number := re.fullmatch(r"#(\d{1,18})", filters.search.strip()):
         query = query.where(Submission.id == int(number[1]))
+    elif token := TOKEN.search(filters.search):
+        query = query.where(Submission.token == token[0])
     else:
-        texts = (
-            Submission.description,
-            Submission.author,
-            Submission.uploaded_as,
-            Submission.token,
-        )
+        texts = (Submission.description, Submission.author, Submission.uploaded_as)
         query = query.where(mentions(filters.search, *texts))
     if filters.entered:
         query = query.where(Entry.id.is_not(None))

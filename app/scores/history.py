@@ -198,7 +198,8 @@ def link(
         raise NotFoundError(f"Your team's history has no row {item_id}.")
     if submission_id and item.submission_id not in (None, submission_id) and not replace:
         raise ConflictError(
-            f"This row belongs to submission {item.submission_id}. Pass `?replace=true` to correct it."
+            f"This row belongs to submission {item.submission_id}."
+            " Pass `?replace=true` to correct it."
         )
     if item.submission_id != submission_id:
         unlink(scope, item, "its row was unlinked")

@@ -178,7 +178,7 @@ class Matcher:
         ranked = sorted(
             reasons,
             key=lambda file: (
-                file.id in self._taken and file.public_score != row.public_score,
+                reasons[file] == ["same name"] and file.id in self._taken,
                 reasons[file] == ["awaits a score"],
                 -len(reasons[file]),
                 abs(file.created_at - row.submitted_at),

@@ -173,6 +173,6 @@ def test_an_oversized_upload_is_refused_before_it_is_sent(service):
 def test_a_dropped_upload_leaves_nothing(service):
     api, scratch = service.competition(), service.data / "scratch"
     with start_upload(service, api, 1000):
-        (upload,) = eventually(lambda: list(scratch.glob("*/upload")))
+        (upload,) = eventually(lambda: list(scratch.glob("*/file")))
     eventually(lambda: not upload.parent.exists())
     assert api.listed("tables") == []

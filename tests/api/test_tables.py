@@ -42,12 +42,12 @@ def test_a_malformed_table_stores_nothing(service):
     assert service.files() <= before
 
 
-def test_tables_get_versions_but_test_is_fixed_by_a_submission(service):
+def test_tables_get_versions_but_the_test_rows_are_fixed_by_a_submission(service):
     api = service.competition()
     api.upload(train=TRAIN, test=TEST)
     assert expect(api.put_table("test", TEST))["version"] == 2
     expect(api.submit("id,target\n3,1\n4,0\n"), 201)
-    assert "submissions exist" in problem(api.put_table("test", TEST), 409)
+    assert "submissions exist" in problem(api.put_table("test", TEST.replace("\n3,", "\n5,")), 409)
     problem(api.request("DELETE", "tables/test"), 409)
     assert expect(api.put_table("train", TRAIN.encode("utf-16")))["version"] == 2
     assert api.request("GET", "tables/train/file").content == TRAIN.encode("utf-16")

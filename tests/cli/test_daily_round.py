@@ -53,6 +53,7 @@ def test_the_daily_round(leadline, tmp_path):
     assert [each["public_score"] for each in listed] == sorted(scores.values(), reverse=True)
 
 
+@pytest.mark.slow
 def test_hosting_and_training(leadline, service, tmp_path):
     api, simulation = service.simulated()
     api.upload(solution=solution_of(simulation))
@@ -67,6 +68,9 @@ def test_hosting_and_training(leadline, service, tmp_path):
     assert entry["public_score"] == public_score(simulation, tmp_path / "model.csv")
     assert "\x1b" not in leadline("submissions", **team)
     assert leadline("leaderboard", **team).split()[-1] == "<Owls>"
+
+    assert leadline("teams roster -", stdin="team\nLarks\n", **slug).count("leadline_") == 1
+    assert leadline("results", **slug).split()[-1] == "Larks"
 
     broken = (tmp_path / "model.csv").read_text().splitlines()
     broken[2] = broken[2].split(",")[0] + ",oops"

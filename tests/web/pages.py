@@ -6,7 +6,18 @@ import httpx
 
 from tests.support import expect
 
-SECTIONS = ("", "/probes", "/submissions", "/blends", "/models", "/jobs", "/data")
+SECTIONS = (
+    "",
+    "/probes",
+    "/submissions",
+    "/blends",
+    "/models",
+    "/jobs",
+    "/data",
+    "/task",
+    "/finals",
+    "/teams",
+)
 
 
 @contextmanager

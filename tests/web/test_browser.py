@@ -10,26 +10,7 @@ from playwright.sync_api import expect
 
 from app.methods.probing.simulation import simulate
 from tests.support import SMALL, kaggle_history, public_score, solution_of, write_downloads
-
-MARKUP = """<img src=x onerror="document.title='broken'"><b>&amp; "Co"</b></script>"""
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def go_to(page, section):
-    page.get_by_role("navigation").get_by_role("link", name=section).click()
-
-
-def download(page, name):
-    with page.expect_download() as waiting:
-        page.get_by_role("link", name=name).first.click()
-    return waiting.value.path()
-
-
-def as_upload(text):
-    return {"name": "file.csv", "mimeType": "text/csv", "buffer": text.encode()}
+from tests.web.acting import MARKUP, as_upload, click, download, go_to
 
 
 def set_up(page, folder):
@@ -94,14 +75,14 @@ def test_a_hosted_submission_with_markup_in_every_name(new_page, service):
     api, simulation = service.simulated(daily_limit=2)
     api.upload(solution=solution_of(simulation))
     host = new_page(service.token)
-    host.goto(f"/c/{api.slug}/settings")
-    host.get_by_label("Name").fill(MARKUP)
-    click(host, "Add team")
+    host.goto(f"/c/{api.slug}/teams")
+    host.get_by_label("Names, one on each line").fill(MARKUP)
+    click(host, "Add the teams")
     expect(host.locator("dialog pre")).to_contain_text("leadline_")
-    page = new_page(
-        host.locator("dialog pre").text_content(), viewport={"width": 375, "height": 700}
-    )
-    click(host, "Done")
+    (made,) = pl.read_csv(download(host, "Download as CSV")).to_dicts()
+    assert made["team"] == MARKUP
+    page = new_page(made["token"], viewport={"width": 375, "height": 700})
+    host.goto(f"/c/{api.slug}/settings")
 
     page.get_by_role("link", name=api.slug).click()
     click(page, "Submit a file", "link")
@@ -115,15 +96,16 @@ def test_a_hosted_submission_with_markup_in_every_name(new_page, service):
     page.get_by_label("Description").fill(MARKUP)
     click(page, "Submit")
     score = public_score(simulation, file.write_csv().encode())
-    expect(page.get_by_role("status")).to_have_text(f"Scored {score}.")
+    expect(page.get_by_role("status")).to_have_text(f"Scored {score:.5f}.")
     for section in ("Overview", "Leaderboard", "Submissions"):
         go_to(page, section)
         expect(page.locator("table")).to_contain_text(MARKUP)
         assert page.locator("main img, main b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 375
+    go_to(page, "Finals")
     page.get_by_role("checkbox").check()
-    click(page, "Choose the selected as finals")
-    expect(page.locator("table")).to_contain_text("chosen final")
+    click(page, "Save the finals")
+    expect(page.locator("table").first).to_contain_text("chosen final")
 
     host.get_by_label("Deadline").fill("2020-01-01T00:00")
     click(host, "Save the rules")  # The question that follows is dismissed.
@@ -152,5 +134,6 @@ def test_a_job_is_watched_and_cancelled_and_plots_keep_names_as_text(new_page, s
     job = api.post("rehearsals", {"probes": 1000, "world": {}}).json()["id"]
     page.goto(f"/c/{api.slug}/jobs/{job}")
     expect(page.get_by_label("Progress")).not_to_have_attribute("value", re.compile(r"^0(\.0)?$"))
+    page.once("dialog", lambda question: question.accept())
     click(page, "Cancel")
     expect(page.locator("dl")).to_contain_text("cancelled")

@@ -61,6 +61,7 @@ def test_a_team_sees_only_what_the_api_would_show_it(service):
         for path, status in {
             f"{here}/submissions/{foreign}": 404,
             f"{here}/settings": 403,
+            f"{here}/results": 403,
             f"{here}/leaderboard?board=private": 403,
             f"{here}/submissions?order=private_score": 403,
             f"/c/{service.competition().slug}": 404,
@@ -76,9 +77,9 @@ def test_a_team_sees_only_what_the_api_would_show_it(service):
 def test_the_pages_of_an_empty_competition(service, metric):
     slug = service.competition(metric).slug
     with signed_in(service, service.token) as browser:
-        for section in (*SECTIONS, "/settings"):
+        for section in (*SECTIONS, "/scores", "/settings"):
             assert "</main>" in html(browser, f"/c/{slug}{section}")
-        for section in ("/nothing", "/models/x", "/jobs/999999", "/leaderboard", "/jobs?cursor=x"):
+        for section in ("/nothing", "/models/x", "/jobs/999999", "/leaderboard", "/jobs?page=x"):
             refused = browser.get(f"/c/{slug}{section}")
             assert refused.is_client_error
             assert "Back to the competitions" in refused.text
@@ -114,7 +115,7 @@ def test_the_write_ups_plots_show_the_reports_values(service):
         assert shown["AUC against subset size"][0]["y"] == [each["auc"] for each in model["sizes"]]
         assert shown["Importances"][0]["x"] == list(model["importances"].values())
         assert sum(len(each["y"]) for each in shown["Tuning"]) == len(model["tuning"])
-        pair = plots(browser, f"{here}/models")["Validation against leaderboard"][0]
+        pair = plots(browser, f"{here}/models")["Does validation track the board?"][0]
         assert (pair["x"], pair["y"]) == ([model["cv_score"]], [0.8])
         (forecast,) = plots(browser, here)["Forecast private score"]
         assert (forecast["x"], forecast["y"]) == ([8], [posterior["forecast"]["private"]["mean"]])

@@ -55,11 +55,13 @@ class Folds:
         return len(self.of_rows)
 
 
-def stratified(strata: Floats, count: int, random: np.random.Generator) -> Integers:
+def stratified(
+    strata: Floats, count: int, random: np.random.Generator, *, are_classes: bool = False
+) -> Integers:
     """Rows are dealt out in order of class or value, so every fold gets its share of each."""
     shuffled = random.permutation(len(strata))
     order = shuffled[np.argsort(strata[shuffled], kind="stable")]
-    if len(np.unique(strata)) > len(strata) / count:
+    if not are_classes and len(np.unique(strata)) > len(strata) / count:
         # Distinct values have one order. Shuffling within each hand lets repeats differ.
         order = order[np.argsort(np.arange(len(order)) // count + random.random(len(order)))]
     folds = np.empty(len(strata), dtype=np.int64)

@@ -95,7 +95,7 @@ class Rows:
     def _dealt(self, count: int, seed: list[int]) -> Integers:
         random = np.random.default_rng(seed)
         if self.groups is None:
-            return stratified(self.targets, count, random)
+            return stratified(self.targets, count, random, are_classes=not self.task.is_regression)
         return grouped(self.groups, self.strata, count, random)
 
     def inner_splits(self, count: int, seed: int) -> list[Split]:

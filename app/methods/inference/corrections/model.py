@@ -27,6 +27,7 @@ _LEAST_NOISE, _SURE_NOISE = 1e-4, 0.7
 _ODDS_UNIT, _ODDS_UNIT_WHEN_LATER = 2.1, 1.1
 _LONGEST_STEP, _USUAL_STEPS = 1.0, 3
 _MOST_CHOSEN = 200
+_LUCKY_ROWS = 10
 _ROWS_AT_ONCE = 20_000
 _LENIENCY, _ANY_WEIGHT, _ANY_AMOUNT = 4, 0.5, 10
 _WITHOUT_DRIFT = 0.97
@@ -226,7 +227,12 @@ class CorrectedModel(Model):
             np.square(self._signal(pool) - self.start.signals[member][:, pool.rows]).mean()
             for pool in (self.board.public.pool, self.board.private.pool)
         )
-        return float(np.sqrt(seen / unseen)) if seen < unseen else 1
+        share = float(np.sqrt(seen / unseen)) if seen < unseen else 1
+        if not self.start.noises:
+            return share
+        # A step that explains only a few rows' worth of noise may be the early rows' luck.
+        rows = float(seen * self.board.public.scored / self._unexplained.mean())
+        return share * rows / (rows + _LUCKY_ROWS)
 
     def _beliefs(self, signal: Floats, unexplained: Floats, pool: Pool) -> list[Belief]:
         if not self.start.noises:
