@@ -1,17 +1,21 @@
 PYTHON ?= python3
+PORT ?= 8000
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 PARALLEL := --numprocesses 3 --dist loadfile
 # The long runs have tests with time limits, which a third process on two cores would starve.
 IN_PAIRS := --numprocesses 2 --dist loadfile
 
-.PHONY: demo serve test test-slow test-servers lint format types bench bench-quick lock
+.PHONY: demo serve sign-in test test-slow test-servers lint format types bench bench-quick lock
 
 demo: $(UV)
 	$(RUN) --no-dev leadline demo
 
 serve: $(UV)
-	$(RUN) --no-dev leadline serve
+	$(RUN) --no-dev leadline serve --port $(PORT)
+
+sign-in: $(UV)
+	@$(RUN) --no-dev leadline sign-in --url http://127.0.0.1:$(PORT)
 
 test: $(UV)
 	$(RUN) pytest $(PARALLEL) -m "not slow"
@@ -20,7 +24,7 @@ test: $(UV)
 test-slow: $(UV)
 	$(RUN) pytest $(IN_PAIRS) -m slow
 
-# What touches a database, now on PostgreSQL, with the tests that need SeaweedFS and Compose.
+# What touches a database, now on PostgreSQL, with the tests that need SeaweedFS, nginx and Compose.
 test-servers: $(UV)
 	$(RUN) pytest $(IN_PAIRS) --servers tests/operations tests/worker tests/api tests/db tests/web/test_pages.py
 

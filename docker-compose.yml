@@ -6,11 +6,9 @@ x-leadline: &leadline
   restart: unless-stopped
   stop_grace_period: 15s
   environment:
-    LEADLINE_DATABASE_URL: postgresql://leadline@postgres:5432/leadline
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose one and put it in .env}
-    # If it is empty, the API makes one: docker compose exec api cat /data/admin-token
-    LEADLINE_ADMIN_TOKEN: ${LEADLINE_ADMIN_TOKEN:-}
   env_file:
+    - compose-defaults.env
     - path: leadline.env
       required: false
   volumes:

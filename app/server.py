@@ -13,6 +13,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from app.api import problems
 from app.api.connections import WatchedConnection, allow_many_connections
 from app.api.observing import Observer
+from app.api.proxies import ForwardedScheme
 from app.core import tokens
 from app.core.backend import Backend
 from app.jobs.waiting import JobWatcher
@@ -48,6 +49,7 @@ def create_app(backend: Backend) -> FastAPI:
     ProcessCollector(registry=app.state.metrics)
     problems.install(app)
     app.add_middleware(Observer, registry=app.state.metrics)
+    app.add_middleware(ForwardedScheme)
     for router in (*ROUTERS, operations.router):
         app.include_router(router)
     return app
@@ -63,6 +65,7 @@ def run_app(app: FastAPI, listener: socket.socket) -> None:
         http=WatchedConnection,
         log_config=None,
         access_log=False,
+        proxy_headers=False,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=5,
     )

@@ -1,13 +1,19 @@
 """Configuration, read from `LEADLINE_*` environment variables."""
 
+import re
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 GIB = 1024**3
 DATABASE_FILE = "leadline.db"
+
+
+def sqlite_url(path: Path) -> str:
+    return f"sqlite:///{quote(str(path))}"
 
 
 class Settings(BaseSettings):
@@ -35,7 +41,14 @@ class Settings(BaseSettings):
 
     @property
     def database(self) -> str:
-        return self.database_url or f"sqlite:///{self.data_dir.resolve() / DATABASE_FILE}"
+        if self.database_url is None:
+            return sqlite_url(self.database_file)
+        # PostgreSQL takes both schemes, and SQLAlchemy only the longer.
+        return re.sub("^postgres://", "postgresql://", self.database_url)
+
+    @property
+    def database_file(self) -> Path:
+        return self.data_dir.resolve() / DATABASE_FILE
 
     @property
     def admin_token_file(self) -> Path:

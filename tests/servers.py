@@ -109,14 +109,14 @@ def running_store(folder, bucket):
         ) as server,
     ):
         try:
-            _await_port(ports["s3"], server, folder / "log")
+            await_port(ports["s3"], server, folder / "log")
             store.mkdir(bucket)
             yield variables, store
         finally:
             server.kill()
 
 
-def _await_port(port, server, log):
+def await_port(port, server, log):
     deadline = time.monotonic() + 90
     while server.poll() is None and time.monotonic() < deadline:
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):

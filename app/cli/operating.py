@@ -81,6 +81,16 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
 
 
 @commands.command()
+def move_database(
+    url: Annotated[str, typer.Argument(help="Of an empty PostgreSQL database.")],
+) -> None:
+    """Copy a stopped service's SQLite database to PostgreSQL."""
+    from app.cli import service
+
+    service.move_database(url)
+
+
+@commands.command()
 def demo(
     seed: Annotated[int, typer.Option(min=0, help="Which competition to simulate.")] = 0,
     output: Annotated[

@@ -15,7 +15,7 @@ from app.core.housekeeping import keep_tidy
 from app.core.sign_ins import SignIns
 from app.errors import InvalidInputError
 from app.jobs.supervisor import Part, supervise
-from app.operations import backups, upgrades
+from app.operations import backups, moving, upgrades
 from app.settings import Settings
 
 
@@ -129,6 +129,12 @@ def back_up(file: Path) -> None:
     with _settings() as settings:
         backups.back_up(settings, file)
     print(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB)")
+
+
+def move_database(url: str) -> None:
+    with _settings() as settings:
+        rows = moving.move_database(settings, url)
+    print(f"Copied {rows:,} rows. Set LEADLINE_DATABASE_URL to that URL, and start the service.")
 
 
 def restore(file: Path) -> None:

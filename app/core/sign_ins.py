@@ -52,7 +52,8 @@ class SignIns:
         expires_at = session.scalar(link.returning(SignIn.expires_at))
         if expires_at is None or expires_at < now():
             raise UnauthorizedError(
-                "This link has been used or has expired. `leadline sign-in` prints a new one."
+                "This link has been used or has expired. `leadline sign-in` prints a new one, and"
+                " so does `make sign-in` in a clone."
             )
         return self._add(session, None, ADMIN)
 

@@ -1,7 +1,6 @@
 """Seeing a job through: attempts, progress, cancellation, its limits and its result."""
 
 import logging
-import os
 import platform
 import threading
 import time
@@ -12,11 +11,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import psutil
 from sqlalchemy.exc import DBAPIError
 from tenacity import before_sleep_log, retry, retry_if_exception, stop_after_attempt, wait_fixed
 
-from app import logs
+from app import logs, machine
 from app.competitions.catalog import load_catalog
 from app.core.backend import Access, Backend
 from app.core.identity import Identity
@@ -44,8 +42,8 @@ _RECONNECTS = 600
 _USUAL_MEMORY_SHARE = 0.75
 _ALONE_SECONDS = 5
 """A helper must first read and encode the tables, which a short search would not repay."""
-_MEMORY_IN_USE_TO_HELP = 50
-"""In percent. A helper takes as much as the job does."""
+_MEMORY_IN_USE_TO_HELP = 0.5
+"""A helper takes as much as the job does."""
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
@@ -55,7 +53,7 @@ class Runner:
         self._backend, self._handlers, self._stopping = backend, handlers, threading.Event()
         self._in_hand, self._change = set[int](), threading.Condition()
         self._memory_limit = backend.settings.job_memory_limit_bytes or int(
-            _USUAL_MEMORY_SHARE * psutil.virtual_memory().total
+            _USUAL_MEMORY_SHARE * machine.memory_bytes()
         )
 
     def run(self, job_id: int) -> None:
@@ -76,7 +74,7 @@ class Runner:
         """Run some of another worker's trials. However that ends, the job goes on."""
         with self._backend.db.read() as session:
             job = jobs.to_help(session, job_id)
-        if job is None or psutil.virtual_memory().percent > _MEMORY_IN_USE_TO_HELP:
+        if job is None or machine.share_of_memory_in_use() > _MEMORY_IN_USE_TO_HELP:
             return
         with logs.about(job_id=job_id), self._backend.storage.scratch() as scratch:
             logger.info("Helping with a %s job", job.kind)
@@ -232,7 +230,7 @@ def _prepare(
             job.started_at or now(),
         )
         running = jobs.running_count(scope.session, machine_id())
-    return work, max((os.process_cpu_count() or 1) // max(running, 1), 1)
+    return work, max(machine.cores() // max(running, 1), 1)
 
 
 def _publish(handler: AnyHandler, access: Access, job: Job, outcome: object) -> None:

@@ -20,7 +20,7 @@ from app.db import migrate
 from app.db.engine import open_engine
 from app.db.models import Competition
 from app.errors import ConflictError, InvalidInputError
-from app.settings import DATABASE_FILE, Settings
+from app.settings import DATABASE_FILE, Settings, sqlite_url
 from app.storage.folder import file_digest, sync
 from app.tables.isolation import read_apart
 from app.tables.predictions import Predictions
@@ -39,7 +39,7 @@ def _require_embedded(settings: Settings) -> None:
 
 @contextmanager
 def _opened(database: Path) -> Iterator[Session]:
-    engine = open_engine(f"sqlite:///{database}")
+    engine = open_engine(sqlite_url(database))
     try:
         with Session(engine) as session:
             yield session
@@ -84,7 +84,7 @@ def _verify(folder: Path) -> None:
         session.scalar(select(Competition.id).limit(1))
         if session.scalar(text("PRAGMA integrity_check")) != "ok":
             raise InvalidInputError("The backup's database is damaged.")
-    migrate.upgrade(f"sqlite:///{database}")
+    migrate.upgrade(sqlite_url(database))
     with _opened(database) as session:
         files = list(_files(session))
     for path, needed in files:

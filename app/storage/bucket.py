@@ -9,8 +9,8 @@ from typing import Any
 
 from app.errors import InvalidInputError, UnavailableError
 
-_CLIENT = {"connect_timeout": 5, "retries": {"total_max_attempts": 1}}
-_TRIES = 3
+# S3 expects its clients to try again after a 500 or a 503, which only botocore's retries do.
+_CLIENT = {"connect_timeout": 5, "retries": {"mode": "standard", "total_max_attempts": 4}}
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def _store() -> Iterator[Any]:
         raise InvalidInputError("An s3:// storage URL needs Leadline's `s3` extra.") from error
     # fsspec keeps one instance for each process and thread.
     store = S3FileSystem(use_listings_cache=False, config_kwargs=_CLIENT)
-    store.retries = _TRIES
+    store.retries = 1  # Its own would multiply botocore's.
     try:
         yield store
     except (OSError, BotoCoreError, ClientError) as error:

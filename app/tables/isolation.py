@@ -11,6 +11,7 @@ from typing import Any
 
 import psutil
 
+from app import machine
 from app.errors import InvalidInputError, LeadlineError, is_disk_full, quote
 
 _MOST_IDLE = 2
@@ -101,7 +102,7 @@ def _damaged(cause: object) -> str:
 
 def _serve(pipe: Connection) -> None:
     """It ends when the other end closes, as when that process is killed."""
-    allowed = int(_MEMORY_SHARE * psutil.virtual_memory().total)
+    allowed = int(_MEMORY_SHARE * machine.memory_bytes())
     with memory_allowance(allowed), suppress(EOFError, OSError, KeyboardInterrupt):
         while True:
             pipe.send(_outcome(*pipe.recv()))

@@ -79,7 +79,10 @@ def _as_text(cell: pl.Expr, dtype: pl.DataType, frame: pl.LazyFrame) -> pl.Expr:
         return cell.dt.to_string("%H:%M:%S%.f")
     if dtype == pl.Binary and not _holds_utf8(cell, frame):
         return cell.bin.encode("hex")
-    return cell.cast(pl.String)
+    if dtype.is_numeric() or dtype.is_temporal():
+        return cell.cast(pl.String)
+    # A text file loses its NULs too. PostgreSQL could not store one.
+    return cell.cast(pl.String).str.replace_all("\0", "", literal=True)
 
 
 def _holds_utf8(cell: pl.Expr, frame: pl.LazyFrame) -> bool:

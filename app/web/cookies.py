@@ -21,8 +21,7 @@ def _name(request: Request) -> str:
 
 
 def _flags(request: Request) -> dict[str, Any]:
-    is_tls = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-    return {"httponly": True, "samesite": "lax", "secure": is_tls}
+    return {"httponly": True, "samesite": "lax", "secure": request.url.scheme == "https"}
 
 
 def secret_of(request: Request) -> str:

@@ -50,7 +50,8 @@ def work_through(url, token):
 
 
 def compose_config(folder, **variables):
-    shutil.copy(ROOT / "docker-compose.yml", folder)
+    for name in ("docker-compose.yml", "compose-defaults.env"):
+        shutil.copy(ROOT / name, folder)
     return run(program("docker-compose"), "config", "--format", "json", cwd=folder, **variables)
 
 
@@ -94,6 +95,17 @@ def test_the_compose_file_has_no_default_secret_and_stays_on_loopback(tmp_path):
     ]
     assert services["api"]["environment"]["LEADLINE_ADMIN_TOKEN"] == ""
     assert "container_name" not in services["worker"]  # It would forbid --scale.
+
+
+def test_compose_takes_the_users_own_settings(tmp_path):
+    def environment():
+        return json.loads(compose_config(tmp_path).stdout)["services"]["api"]["environment"]
+
+    (tmp_path / ".env").write_text("POSTGRES_PASSWORD=a\nLEADLINE_ADMIN_TOKEN=first\n")
+    assert environment()["LEADLINE_ADMIN_TOKEN"] == "first"
+    own = {"LEADLINE_ADMIN_TOKEN": "second", "LEADLINE_DATABASE_URL": "postgresql://other/name"}
+    (tmp_path / "leadline.env").write_text("\n".join(map("=".join, own.items())))
+    assert own.items() <= environment().items()
 
 
 def test_the_images_steps_and_each_services_command(tmp_path):

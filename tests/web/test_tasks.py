@@ -70,29 +70,27 @@ def test_a_lost_answer_and_a_second_click_cost_one_entry(new_page, service):
     page.goto(f"/c/{api.slug}/submissions")
     expect(page.locator(".allowance")).to_contain_text(re.compile("5 of 5 left.*1 Jan 2099", re.S))
 
-    def lose_the_answer(route):
-        assert team.submit(off_by(1), key=route.request.headers["idempotency-key"]).is_success
-        route.abort()
-
-    page.route("**/v1/**/submissions", lose_the_answer, times=1)
-    page.get_by_label("Predictions").set_input_files(as_upload(off_by(1)))
     keys = []
-    page.on(
-        "request",
-        lambda each: each.method == "POST" and keys.append(each.headers["idempotency-key"]),
-    )
-    click(page, "Submit")
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
-    page.route("**/v1/**/submissions", lambda route: route.abort(), times=1)
-    click(page, "Submit")
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+
+    def lose_the_first_answers(route):
+        keys.append(route.request.headers["idempotency-key"])
+        if len(keys) > 2:
+            return route.continue_()
+        assert team.submit(off_by(1), key=keys[-1]).is_success
+        return route.abort()
+
+    page.route("**/v1/**/submissions", lose_the_first_answers)
+    page.get_by_label("Predictions").set_input_files(as_upload(off_by(1)))
+    for _ in range(2):
+        with page.expect_event("requestfailed"):
+            click(page, "Submit")
+        expect(page.get_by_role("alert")).to_contain_text("does not answer")
     assert keys[0] == keys[1]
 
     page.get_by_label("Predictions").set_input_files(as_upload(off_by(1.5)))
     # The form is sent again while the next page is being fetched.
-    page.evaluate(
-        "onbeforeunload = () => { document.querySelector('[data-body=file]').requestSubmit() }"
-    )
+    again = "document.querySelector('[data-body=file]').requestSubmit()"
+    page.evaluate(f"navigation.addEventListener('navigate', () => {again})")
     click(page, "Submit")
     expect(page.get_by_role("status")).to_contain_text("held back")
     assert (len(keys), team.get("quota")["used"]) == (3, 2)
