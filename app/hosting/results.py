@@ -19,6 +19,7 @@ def of_every_team(scope: Scope, search: str = "") -> list[TeamResult]:
         {each.team_id: each for each in standings.leaderboard(scope, board) if not each.benchmark}
         for board in ("public", "private")
     )
+    ranked = private or public  # A board may have no private rows.
     finals, here = standings.finals_by_team(scope), {"competition_id": scope.competition.id}
     members = defaultdict(list)
     for member in scope.session.scalars(select(Member).filter_by(**here).order_by(Member.id)):
@@ -29,7 +30,7 @@ def of_every_team(scope: Scope, search: str = "") -> list[TeamResult]:
         shown, hidden, own = public.get(team.id), private.get(team.id), finals.get(team.id)
         results.append(
             TeamResult(
-                rank=hidden.rank if hidden else None,
+                rank=ranked[team.id].rank if team.id in ranked else None,
                 team=team.name,
                 team_id=team.id,
                 members=members[team.id],

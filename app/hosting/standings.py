@@ -131,12 +131,12 @@ def leaderboard(scope: Scope, board: Board) -> list[Standing]:
 
 
 def _benchmarks(scope: Scope, board: Board) -> list[Standing]:
-    """The host's latest entries. The Ladder is for rivals, so it holds none of these back."""
+    """The host's latest entries, as they truly score. Its probes would tell teams too much."""
     query = (
         select(Submission, Entry.exact_public if board == "public" else Entry.exact_private)
         .join(Entry)
         .where(Submission.competition_id == scope.competition.id, Submission.deleted_at.is_(None))
-        .where(Submission.team_id == ADMIN_TEAM_ID)
+        .where(Submission.team_id == ADMIN_TEAM_ID, Submission.origin != "probe")
     )
     return [
         Standing(

@@ -7,13 +7,14 @@ from functools import cached_property
 
 from sqlalchemy import ColumnElement, func, select
 
-from app.competitions.catalog import table_rows
 from app.core.backend import Scope
-from app.db.models import Job, ScoreChange, Submission
+from app.db.models import Job, ScoreChange, Submission, Table
 
 _LEARNT_FROM = {
     "blend": ("train", "test"),
     "baseline": ("train", "test"),
+    "ensemble": ("train", "test"),
+    "adjustment": ("train", "test"),
     "model": ("train", "test", "extra_train", "events"),
 }
 _COMBINED = ("ensemble", "adjustment")
@@ -28,24 +29,28 @@ class Changes:
 
     def behind(self, file: Submission) -> list[str]:
         """Say in sentences what has changed since a file was asked for."""
+        tables = self.of_tables(file.tables, _LEARNT_FROM.get(file.origin, ()))
+        return tables + self._scores_behind(file)
+
+    def _scores_behind(self, file: Submission) -> list[str]:
         if file.id not in self._known:
-            self._known[file.id] = list(dict.fromkeys(self._behind(file)))
+            self._known[file.id] = list(dict.fromkeys(self._trace_scores(file)))
         return self._known[file.id]
 
-    def _behind(self, file: Submission) -> Iterable[str]:
-        yield from self.of_tables(file.tables, _LEARNT_FROM.get(file.origin, ()))
+    def _trace_scores(self, file: Submission) -> Iterable[str]:
+        """A member that learnt from older tables is still sound. One with a wrong score is not."""
         uses_scores = file.origin in ("blend", "adjustment") or "quiz" in (file.recipe or {})
         if uses_scores and self._score_changes:
             yield from self._of_scores(file.parents, asked_at(self._scope, file))
         if file.origin in _COMBINED:
             for parent in file.parents:
-                yield from self.behind(self._scope.session.get_one(Submission, parent))
+                yield from self._scores_behind(self._scope.session.get_one(Submission, parent))
 
     def of_tables(self, versions: Mapping[str, int], names: Iterable[str]) -> list[str]:
         return [
             f"`{name}` has changed."
             for name in names
-            if name in versions and versions[name] != self._versions.get(name)
+            if name in versions and versions[name] not in self._like_current.get(name, ())
         ]
 
     def _of_scores(self, files: Collection[int], since: datetime) -> list[str]:
@@ -60,8 +65,19 @@ class Changes:
         return [f"The score of {', '.join(changed[:_NAMED])}{more} has changed."]
 
     @cached_property
-    def _versions(self) -> dict[str, int]:
-        return {name: row.version for name, row in table_rows(self._scope).items()}
+    def _like_current(self) -> dict[str, set[int]]:
+        """By table, the versions that have today's content."""
+        query = select(Table).filter_by(competition_id=self._scope.competition.id)
+        rows = self._scope.session.scalars(query).all()
+        return {
+            now.name: {
+                each.version
+                for each in rows
+                if each.name == now.name and each.parsed_digest == now.parsed_digest
+            }
+            for now in rows
+            if now.is_current
+        }
 
     @cached_property
     def _score_changes(self) -> dict[int, tuple[float | None, list[tuple[datetime, float]]]]:
@@ -100,13 +116,13 @@ def behind_result(scope: Scope, job: Job) -> list[str]:
     changes = Changes(scope).of_tables(job.tables, ("train", "test"))
     newer = select(Submission.id).where(
         scope.own(Submission),
-        Submission.created_at > job.created_at,
+        func.coalesce(Submission.deleted_at, Submission.created_at) > job.created_at,
         Submission.origin.not_in(["probe", "baseline"]),
     )
     if has_scores_since(scope, job.created_at):
         changes.append("Scores have come or changed since.")
     elif scope.session.scalar(newer.limit(1)):
-        changes.append("There are newer files.")
+        changes.append("Files have come or gone since.")
     return changes
 
 

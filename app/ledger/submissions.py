@@ -211,7 +211,7 @@ def _sort_value(scope: Scope, sort: SubmissionSort) -> SQLColumnExpression[float
         case "private_score" if sees_private(scope):
             return Entry.exact_private
         case "private_score":
-            raise ForbiddenError("Private scores stay hidden until the competition closes.")
+            raise ForbiddenError("Private scores stay hidden until the last deadline.")
     return None
 
 

@@ -6,7 +6,7 @@ from app.competitions import service as competitions
 from app.competitions.catalog import load_catalog
 from app.competitions.suitability import BLENDS, ENSEMBLES, MODELS, PROBES, objection, suited
 from app.core.backend import Scope
-from app.db.models import Submission, Team
+from app.db.models import Blend, Submission, Team
 from app.errors import significant
 from app.jobs import service as jobs
 from app.ledger import quota, submissions
@@ -28,7 +28,7 @@ def read(scope: Scope) -> Overview:
     ).where(scope.own(Submission), Submission.deleted_at.is_(None))
     total, probes_scored, waiting, features_scored, measured = scope.session.execute(counts).one()
     features = len(catalog.feature_columns().train_names) if "test" in catalog.tables else 0
-    higher = catalog.roles.metric.higher_is_better
+    higher, doubted = catalog.roles.metric.higher_is_better, _contradicted(scope)
     overview = Overview(
         competition=competitions.view(scope),
         team=scope.team.id,
@@ -37,7 +37,11 @@ def read(scope: Scope) -> Overview:
         quota=quota.read(scope),
         submissions=total,
         best_public=submissions.best_by(
-            scope, "-public_score" if higher else "public_score", scored, ~Submission.held_back
+            scope,
+            "-public_score" if higher else "public_score",
+            scored,
+            ~Submission.held_back,
+            Submission.id.not_in(doubted),
         ),
         best_validated=submissions.best_by(
             scope, "-cv_score" if higher else "cv_score", Submission.cv_score.is_not(None)
@@ -59,8 +63,25 @@ def read(scope: Scope) -> Overview:
         if catalog.hosted and "test" in catalog.tables
         else _set_up_step(scope, overview) or _daily_step(scope, overview, measured)
     )
+    if doubted:
+        message += f" The score of #{doubted[0]} contradicts the rest, so check it for a typo."
     overview.next_step = NextStep(action=action, message=message)
     return overview
+
+
+def _contradicted(scope: Scope) -> list[int]:
+    """List the files whose reported scores the latest blend left out, unless since corrected."""
+    if scope.competition.hosted:
+        return []
+    latest = (
+        select(Blend.report["contradictions"]).where(scope.own(Blend)).order_by(Blend.id.desc())
+    )
+    found = {
+        each["submission"]: each["public_score"]
+        for each in scope.session.scalar(latest.limit(1)) or []
+    }
+    files = submissions.own_by_id(scope, list(found))
+    return [key for key, file in files.items() if file.public_score == found[key]]
 
 
 def _hosted_step(scope: Scope, overview: Overview) -> tuple[Action, str]:

@@ -91,6 +91,13 @@ def list_page(scope: Scope, paging: Paging) -> Page[ImportRead]:
     return page(scope.session, query, paging, ImportRead.model_validate, Order(descending=True))
 
 
+def public_changes(scope: Scope, import_id: int) -> list[tuple[str, float | None, float | None]]:
+    """List each file whose public score an import changed, with the old score and the new."""
+    files = scope.session.get_one(ScoreImport, import_id).changes["files"]
+    steps = ((key, before and before[0], after[0]) for key, (before, after) in files.items())
+    return [(key, old, new) for key, old, new in steps if old != new]
+
+
 def undo(scope: Scope, import_id: int) -> None:
     """Put back what it changed, except for what has been changed again since."""
     scores.require_external(scope)

@@ -181,6 +181,7 @@ class Matcher:
                 reasons[file] == ["same name"] and file.id in self._taken,
                 reasons[file] == ["awaits a score"],
                 -len(reasons[file]),
+                file.origin == "probe",  # A probe's row would most likely have its token.
                 abs(file.created_at - row.submitted_at),
             ),
         )

@@ -9,7 +9,7 @@ from app.tables.reader import read_rows
 from app.tables.source import Source
 
 _TEAM = ("team", "team_name", "group")
-_PERSON = ("member", "student", "name", "full_name")
+_PERSON = ("member", "student", "name", "full_name", "members", "student_name")
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,7 @@ def _check(rows: Sequence[RosterRow]) -> None:
                 faults.append(Fault("The name 'admin' is the host's. Choose another.", row.line))
         if (key := (fold(row.team), fold(row.member or ""))) in seen:
             message = f"{quote(row.member or row.team)} is on an earlier line too. Tell them apart."
+            message += " A column of people must be called `member`." * (not row.member)
             faults.append(Fault(message, row.line))
         seen.add(key)
     if faults:
@@ -61,7 +62,7 @@ def enrol(scope: Scope, rows: Sequence[RosterRow]) -> Holders:
     members = dict[int, dict[str, Member]]()
     for each in session.scalars(select(Member).filter_by(**here)):
         members.setdefault(each.team_id, {})[fold(each.name)] = each
-    holders = []
+    holders, placed = [], {name for own in members.values() for name in own}
     for row in rows:
         is_new, member = fold(row.team) not in teams, None
         session.add(team := teams.setdefault(fold(row.team), Team(name=row.team, **here)))
@@ -69,6 +70,13 @@ def enrol(scope: Scope, rows: Sequence[RosterRow]) -> Holders:
         if row.member:
             own = members.setdefault(team.id, {})
             is_new = fold(row.member) not in own
+            if is_new and fold(row.member) in placed:
+                message = (
+                    f"{quote(row.member)} is in another team already. Give that team's present"
+                    " name, or tell the two people apart."
+                )
+                raise refuse(Fault(message, row.line))
+            placed.add(fold(row.member))
             new = Member(name=row.member, team_id=team.id, **here)
             session.add(member := own.setdefault(fold(row.member), new))
             session.flush()
@@ -88,7 +96,9 @@ def enrol(scope: Scope, rows: Sequence[RosterRow]) -> Holders:
 
 def tokens_csv(scope: Scope, holders: Holders, *, for_all: bool) -> bytes:
     def token(holder: Holder) -> str | None:
-        is_due = holder.is_new or for_all
+        # By the time of a replay, some may have been removed.
+        kind, key = (Member, holder.member_id) if holder.member_id else (Team, holder.team_id)
+        is_due = (holder.is_new or for_all) and scope.session.get(kind, key) is not None
         return new_token_for(scope, holder.team_id, holder.member_id).token if is_due else None
 
     rows = [(each.team, each.member, each.team_id, token(each)) for each in holders.listed]

@@ -43,7 +43,14 @@ def change(scope: Scope, team_id: int, wanted: TeamChange, *, confirmed: bool) -
                 "A team's `deadline` must be later than the competition's,"
                 + (f" {usual:%F %T} UTC." if usual else " which has none.")
             )
-        if (consequences := _extend(scope, team, wanted.deadline)) and not confirmed:
+        was_closed, is_closed = (
+            deadlines.has_passed(scope, deadlines.later_of(usual, each))
+            for each in (team.deadline, wanted.deadline)
+        )
+        consequences = _extend(scope, team, wanted.deadline)
+        if is_closed and not was_closed and not consequences:
+            consequences = [f"This freezes the entries and finals of {quote(team.name)} at once."]
+        if consequences and not confirmed:
             raise ask_to_confirm(" ".join(consequences))
     return TeamRead.model_validate(team)
 

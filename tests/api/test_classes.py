@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support import Api, expect, problem
+from tests.support import Api, expect, problem, solution_of
 from tests.web.pages import html, signed_in
 
 SOLUTION = {"id": [1, 2], "target": [0.0, 0.0], "Usage": ["Public", "Private"]}
@@ -127,3 +127,31 @@ def test_the_description_is_markdown_with_no_html(host, service):
     assert '<a href="https://example.org">b</a>' in page
     assert "<script" not in page
     assert 'href="javascript' not in page
+
+
+def test_a_roster_puts_nobody_into_a_second_team(host):
+    (row,) = rows_of(host.post("roster", file="team,member\nG1,one\n", key="once"))
+    expect(host.request("PATCH", f"teams/{row['team_id']}", {"name": "Owls"}))
+    assert "another team" in problem(host.post("roster", file="team,member\nG1,one\nG2,two\n"), 422)
+    assert [each["name"] for each in host.listed("teams")] == ["Owls"]
+    expect(host.request("DELETE", f"teams/{row['team_id']}"), 204)
+    (row,) = rows_of(host.post("roster", file="team,member\nG1,one\n", key="once"))
+    assert not row["token"]
+
+
+def test_ending_one_teams_extension_asks_first(host):
+    expect(host.request("PATCH", "", in_hours(-1)))
+    owls, larks = map(host.team, ("Owls", "Larks"))
+    for team in (owls, larks):
+        expect(host.request("PATCH", f"teams/{team.team_id}", in_hours(1)))
+    refused = host.request("PATCH", f"teams/{owls.team_id}", {"deadline": None})
+    assert "at once" in problem(refused, 409)
+    expect(enter(owls, 1, 1), 201)
+
+
+def test_the_hosts_probes_are_no_benchmarks(service):
+    host, simulation = service.simulated()
+    host.upload(solution=solution_of(simulation))
+    (probe,) = host.run("probes", kind="feature", count=1)["submissions"]
+    expect(host.post(f"submissions/{probe}/submit"))
+    assert host.team("Owls").listed("leaderboard") == []

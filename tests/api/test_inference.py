@@ -98,6 +98,9 @@ def test_a_typo_is_flagged_and_does_no_harm(service, kind):
     spoilt = api.blend("posterior")
     (found,) = spoilt["contradictions"]
     assert (found["submission"], clean["contradictions"]) == (submission, [])
+    overview = api.get("overview")
+    assert overview["best_public"]["id"] != submission
+    assert f"#{submission} contradicts" in overview["next_step"]["message"]
     assert found["expected"] == pytest.approx(scores[submission], abs=0.05)
     assert "typo" in spoilt["warnings"][0]
     assert spoilt["coefficients"] == pytest.approx(clean["coefficients"], abs=0.08)

@@ -137,6 +137,7 @@ def test_pages_mark_what_is_out_of_date_and_no_link_shows_json(new_page, service
     ).json()["id"]
     api.post("scores", [{"submission": own, "public_score": 0.6}])
     blend = api.blend("cap")
+    api.upload(**simulation.tables())  # The same tables again change nothing.
     assert api.get("overview")["next_step"]["action"] != "blend"
     mixed = api.run("ensembles", method="rank", submissions=[own, blend["submission"]])[
         "submission"
@@ -234,3 +235,35 @@ def test_a_jobs_page_says_when_the_service_is_down(new_page, service):
     api.post(f"/v1/jobs/{job}/cancel")
     page.unroute("**/ui/**")
     expect(page.locator("dl")).to_contain_text("cancelled")
+
+
+def test_an_old_page_overwrites_nothing_unasked(new_page, service):
+    api, team = hosted(service)
+    page = new_page(team.token)
+    page.goto(f"/c/{api.slug}/submissions")
+    page.get_by_label("Predictions").set_input_files(as_upload(off_by(1)))
+    click(page, "Submit")
+    expect(page.get_by_role("status")).to_contain_text("Scored")
+    page.go_back()
+    expect(page.get_by_label("Predictions")).to_have_value("")
+
+    first, second = team.listed()[0]["id"], team.submit(off_by(2)).json()["id"]
+    page.goto(f"/c/{api.slug}/finals")
+    page.get_by_label(f"Select #{first}", exact=True).check()
+    team.request("PUT", "finals", {"submissions": [second]})
+    asked = answer(page, yes=False)
+    click(page, "Save the finals")
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
+    assert f"has become: #{second}" in asked[0]
+    assert team.get("finals")["chosen"] == [second]
+
+    page.goto(f"/c/{api.slug}/submissions/{first}")
+    page.get_by_label("Description").evaluate(
+        "field => field.closest('details')?.toggleAttribute('open', true)"
+    )
+    page.get_by_label("Description").fill("Mine")
+    team.request("PATCH", f"submissions/{first}", {"description": "Theirs"})
+    page.reload()
+    expect(page.get_by_label("Description")).to_have_value("Theirs")
+    page.get_by_text("Bring mine back").dispatch_event("click")
+    expect(page.get_by_label("Description")).to_have_value("Mine")

@@ -34,7 +34,7 @@ def submissions_page(
         filters = submissions.Filters(
             origin or None, team=listing.team, sort=sort, search=listing.search
         )
-        catalog = load_catalog(scope)
+        catalog, whose = load_catalog(scope), listing.team if scope.is_admin else scope.team.id
         return render_in(
             request,
             scope,
@@ -44,7 +44,7 @@ def submissions_page(
             export=urlencode({name: each for name, each in vars(filters).items() if each}),
             ensembles=suitability.suited(catalog, suitability.ENSEMBLES),
             can_validate=not suitability.objection(catalog, suitability.VALIDATION_SCORES),
-            finals=standings.finals(scope) if scope.competition.hosted else None,
+            finals=standings.finals_by_team(scope, whose) if catalog.hosted else {},
         )
 
 

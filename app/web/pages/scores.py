@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from fastapi import Request, Response
 
@@ -73,4 +74,5 @@ def scores_page(request: Request, access: TeamAccess, listing: Listed, rows: str
             page=page,
             files=submissions.by_id(scope, [each.submission or 0 for each in page.items]),
             imports=imports.list_page(scope, replace(_LATEST, limit=20)).items,
+            changes_of=partial(imports.public_changes, scope),
         )

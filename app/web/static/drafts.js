@@ -40,15 +40,30 @@ export function tickBox(form, id) {
   return box;
 }
 
+function offer(form, draft) {
+  const back = element("button", { type: "button", className: "quiet" }, "Bring mine back");
+  const notice = element("p", { className: "notice warn" }, "This was changed after you began to edit it. ", back);
+  back.onclick = () => {
+    for (const [field, value] of draft) show(field, value);
+    saveDraft(form);
+    notice.remove();
+  };
+  form.append(notice);
+}
+
 function restore(form) {
   let isRestored = false;
+  const overtaken = [];
   for (const [key, [was, value]] of Object.entries(JSON.parse(sessionStorage[formKey(form)] ?? "{}"))) {
     const field = key.startsWith("#") && value ? tickBox(form, key.slice(1)) : kept(form).find((each) => fieldKey(each) === key);
+    if (!field || defaultValue(field) === value) continue;
     // What someone has saved since must not be hidden by an older draft.
-    if (!field || defaultValue(field) !== was) continue;
-    show(field, value);
-    isRestored = true;
+    if (defaultValue(field) === was) {
+      show(field, value);
+      isRestored = true;
+    } else overtaken.push([field, value]);
   }
+  if (overtaken.length) offer(form, overtaken);
   if (!isRestored) return;
   const discard = element("button", { type: "button", className: "quiet" }, "Discard it");
   discard.onclick = () => {

@@ -74,7 +74,7 @@ export const BODIES = {
   // As a table of one column, which is named like the field.
   lines([field]) {
     const lines = field.value.split("\n").filter((line) => line.trim());
-    return { body: [field.name, ...lines].map((line) => `"${line.replaceAll('"', '""')}"`).join("\n") };
+    return { body: [field.name, ...lines].map((line) => `"${line.replaceAll('"', '""')}"`).join("\n"), lines: [null, null, ...lines.map(() => field)] };
   },
   file(fields) {
     const isPart = (field) => field.type === "file" || field.dataset.type === "part";

@@ -5,6 +5,7 @@
 //   data-omit          the fields to leave out
 //   data-first         the id of a form of typed scores, which are saved first
 //   data-confirm       a question to ask first; data-confirm-none asks it only if nothing is ticked
+//   data-was           the ids that the path gave as `chosen` when the page was made
 //   data-fewest        how many boxes must be ticked
 //   data-at-once       submit as soon as a file is chosen
 //   data-job           the competition's page, where the answer is a job to follow
@@ -22,6 +23,9 @@ const CSRF_TOKEN = document.querySelector("meta[name=csrf-token]").content;
 const SECOND_THOUGHT = /^(.*?) (?:[^.]+, pass `\?(confirm)=true`\.|Pass `\?(replace)=true` to correct it\.)$/s;
 const LOST = "Leadline does not answer. Is it running? Sending this again is safe: nothing happens twice.";
 const HELD_BACK = "Entered, but held back. It did not clearly beat your best, so the Ladder shows that again: {public_score}.";
+
+const WENT_THROUGH = "Your first attempt at this file went through, so it was not sent again. Load this page again to see it.";
+const KEY_MILLISECONDS = 15 * 60 * 1000;
 
 let isLeaving = false;
 
@@ -46,49 +50,66 @@ function send(method, url, { body, headers = {} }, bar) {
 
 // A request keeps its key until it has had a clear answer, also through a reload.
 async function sendOnce(method, url, content, bar) {
-  if (method !== "POST") return send(method, url, content, bar);
-  const parts = content.body instanceof FormData ? [...content.body.values()] : [content.body];
-  const marks = parts.map((each) => (each instanceof File ? [each.name, each.size, each.lastModified] : [each?.length, each?.slice(0, 5000)]));
-  const name = `key ${url} ${JSON.stringify(marks)}`;
-  sessionStorage[name] ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const headers = { "Idempotency-Key": sessionStorage[name], ...content.headers };
+  const { body } = content;
+  const file = body instanceof FormData && body.get("file");
+  const marks = file ? [file.name, file.size, file.lastModified] : [url.search, body?.length, body?.slice?.(0, 5000)];
+  const name = `${url.searchParams.has("wait") ? "job key" : "key"} ${url.pathname} ${JSON.stringify(marks)}`;
+  const isFresh = Date.now() - parseInt(sessionStorage[name]) < KEY_MILLISECONDS;
+  if (!isFresh) sessionStorage[name] = [Date.now(), ...crypto.getRandomValues(new Uint32Array(4))].join("-");
+  const headers = { ...(method === "POST" && { "Idempotency-Key": sessionStorage[name] }), ...content.headers };
   const reply = await send(method, url, { ...content, headers }, bar);
   if (reply.status < 500 && reply.status !== 401) delete sessionStorage[name];
+  // After any change, the same job is another piece of work.
+  if (reply.status < 300) for (const each of Object.keys(sessionStorage).filter((key) => key.startsWith("job key"))) delete sessionStorage[each];
+  if (file && reply.answer.detail?.includes("Idempotency-Key came with")) throw new Error(WENT_THROUGH);
   return reply;
 }
+
+async function mayOverwrite(url, was, bar) {
+  const { chosen } = (await send("GET", url, {}, bar)).answer;
+  if (!chosen || String(chosen) === String(JSON.parse(was))) return true;
+  return confirm(`Since this page was loaded, the choice has become: ${numbered(chosen) || "none"}. Replace that with yours?`);
+}
+
+const numbered = (ids) => ids.map((id) => `#${id}`).join(", ");
 
 function fill(template, answer) {
   return template.replace(/\{([\w.]+)\}/g, (_, path) => {
     const value = path.split(".").reduce((inner, key) => inner[key], answer);
     if (path === "public_score") return value.toFixed(answer.score_decimals);
     if (path === "rows") return value.toLocaleString("en");
-    return Array.isArray(value) ? value.map((id) => `#${id}`).join(", ") : value;
+    return Array.isArray(value) ? numbered(value) : value;
   });
 }
 
-function reveal({ token, text }) {
+function reveal(form, { token, text }) {
+  if (text && !/,"?[\w-]{20,}"?\r?$/m.test(text)) return tell(form, "warn", "All of them exist already, so none has a new token.");
   const dialog = document.querySelector("dialog");
   dialog.querySelector("pre").textContent = token ?? text;
   const link = dialog.querySelector("a[download]");
   link.hidden = !text;
   if (text) link.href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
+  dialog.oncancel = (event) => event.preventDefault();
   dialog.onclose = () => location.reload();
   dialog.showModal();
 }
 
 function goOn(form, how, { status, answer }) {
-  const [tone, done] = answer.held_back && how.done ? ["warn", HELD_BACK] : ["good", how.done ?? ""];
-  const warnings = answer.warnings ?? [];
+  const [tone, done] = answer.held_back && how.done?.includes("{public_score}") ? ["warn", HELD_BACK] : ["good", how.done ?? ""];
+  const isRepeat = answer.duplicate_of && how.body === "file";
+  const warnings = [...(answer.warnings ?? []), ...(isRepeat ? [`It has the same predictions as #${answer.duplicate_of}.`] : [])];
   // Leaving would cut off another upload, or hide why it failed.
   const hasCompany = "atOnce" in how && document.querySelectorAll("[aria-busy], .answer.bad").length > 1;
   if (how.then !== "stay") forgetDraft(form);
-  if (how.then === "reveal") return reveal(answer);
+  if (how.then === "reveal") return reveal(form, answer);
   if (how.then === "stay" || (hasCompany && status !== 202)) {
     return tell(form, warnings.length ? "warn" : tone, ...prose([fill(done, answer), ...warnings].join(" ")));
   }
   if ("signsOut" in how) sessionStorage.clear();
   if (done) flash(tone, fill(done, answer), warnings);
   isLeaving = true;
+  // Going back would otherwise find the file chosen still, one click from a second entry.
+  for (const field of form.querySelectorAll("[type=file]")) field.value = "";
   if (status === 202) return location.assign(`${how.job}/jobs/${answer.id}?follow=true`);
   return how.then ? location.assign(fill(how.then, answer)) : location.reload();
 }
@@ -115,6 +136,7 @@ async function submit(form, how, bar, submitter) {
   const url = new URL(path, location);
   for (const pair of Object.entries(content.query ?? {})) url.searchParams.set(...pair);
   if (how.job) url.searchParams.set("wait", 1);
+  if (how.was && !(await mayOverwrite(url, how.was, bar))) return void location.reload();
   let reply = await sendOnce(method, url, content, bar);
   const [, consequence, ...options] = reply.answer.detail?.match(SECOND_THOUGHT) ?? [];
   if (consequence) {
