@@ -180,6 +180,14 @@ class Submission(Base):
         Index(None, "competition_id", "team_id", "digest"),
         Index(None, "competition_id", "team_id", "submitted_at"),
         Index(
+            "ix_submissions_best_scores",
+            "competition_id",
+            "team_id",
+            "deleted_at",
+            "public_score",
+            "held_back",
+        ),
+        Index(
             "uq_submissions_one_probe_per_feature",
             "competition_id",
             "team_id",
@@ -252,7 +260,7 @@ class Entry(Base):
     submission_id: Mapped[int] = belongs_to("submissions", unique=True)
     exact_public: Mapped[float]
     exact_private: Mapped[float | None]
-    chosen_final: Mapped[bool] = mapped_column(default=False)
+    chosen_final: Mapped[bool] = mapped_column(default=False, index=True)
 
     submission: Mapped[Submission] = relationship(back_populates="entry", lazy="raise")
 

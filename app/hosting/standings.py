@@ -1,11 +1,12 @@
 """Finals and leaderboards."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import exists, func, select, true
+from sqlalchemy import exists, func, select, true, union_all
 from sqlalchemy.orm import aliased
 
 from app.competitions.catalog import metric_of
@@ -42,48 +43,55 @@ def _entries_by_team(scope: Scope, team_id: int | None = None) -> dict[int, list
         raise ConflictError(
             "This competition has no solution. Its own site has the boards, and takes your finals."
         )
-    score = Submission.public_score
-    best_first = score.desc() if metric_of(scope.competition).higher_is_better else score.asc()
-    order = [Submission.held_back, best_first, Submission.submitted_at, Entry.id]
-    whole_team: dict[str, Any] = {
-        "partition_by": Submission.team_id,
-        "order_by": order,
-        "rows": (None, None),
-    }
-    ranked = (
+    score, is_higher = Submission.public_score, metric_of(scope.competition).higher_is_better
+    best_first, limit = score.desc() if is_higher else score.asc(), scope.competition.finals
+    is_live = (Submission.competition_id == scope.competition.id) & Submission.deleted_at.is_(None)
+    own = select(score).where(is_live, Submission.team_id == Team.id, score.is_not(None))
+    # An index gives each team's last score that could count, so its worse entries are never read.
+    last = own.where(~Submission.held_back).order_by(best_first).offset(limit - 1).limit(1)
+    teams = (
         select(
-            Entry.id,
-            Entry.chosen_final,
-            func.row_number().over(**whole_team).label("place"),
-            func.count().over(**whole_team).label("entries"),
+            Team.id,
+            Team.name,
+            own.with_only_columns(func.count()).scalar_subquery().label("entries"),
+            func.coalesce(last.scalar_subquery(), -math.inf if is_higher else math.inf).label(
+                "bar"
+            ),
         )
-        .join(Submission)
-        .where(Submission.competition_id == scope.competition.id, Submission.deleted_at.is_(None))
-        .where(Submission.team_id == team_id if team_id else true())
-        .subquery()
+        .where((Team.competition_id == scope.competition.id) | (Team.id == ADMIN_TEAM_ID))
+        .where(Team.id == team_id if team_id else true())
+        .cte()
+        .prefix_with("MATERIALIZED")
     )
-    query = (
+    entries = (
         select(
             Entry.id,
             Submission.id,
-            Team.id,
-            Team.name,
+            teams.c.id,
+            teams.c.name,
             Submission.submitted_at,
-            Submission.public_score,
+            score,
             Submission.held_back,
             Entry.chosen_final,
             Entry.exact_private,
-            ranked.c.entries,
+            teams.c.entries,
         )
-        .join_from(ranked, Entry, Entry.id == ranked.c.id)
-        .join(Submission)
-        .join(Team)
-        .where(ranked.c.chosen_final | (ranked.c.place <= scope.competition.finals))
-        .order_by(ranked.c.place)
+        .join_from(teams, Submission, Submission.team_id == teams.c.id)
+        .join(Entry)
+        .where(is_live)
     )
-    by_team = defaultdict(list)
-    for entry in map(_Entry._make, scope.session.execute(query)):
-        by_team[entry.team_id].append(entry)
+    is_good = score >= teams.c.bar if is_higher else score <= teams.c.bar
+    chosen = Submission.id.in_(select(Entry.submission_id).filter_by(chosen_final=True))
+    found = scope.session.execute(
+        union_all(entries.where(is_good), entries.where(chosen, ~is_good))
+    )
+    sign, by_team = metric_of(scope.competition).sign, defaultdict[int, list[_Entry]](list)
+    for entry in sorted(
+        map(_Entry._make, found),
+        key=lambda each: (each.held_back, -sign * each.public, each.entered_at, each.order),
+    ):
+        if entry.chosen or len(by_team[entry.team_id]) < limit:
+            by_team[entry.team_id].append(entry)
     return by_team
 
 
