@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import exists, func, select, true, union_all
+from sqlalchemy import exists, func, literal, select, true, union_all
 from sqlalchemy.orm import aliased
 
 from app.competitions.catalog import metric_of
@@ -53,6 +53,8 @@ def _entries_by_team(scope: Scope, team_id: int | None = None) -> dict[int, list
         select(
             Team.id,
             Team.name,
+            # Joining by this too makes SQLite start from the teams, and not read every submission.
+            literal(scope.competition.id).label("competition_id"),
             own.with_only_columns(func.count()).scalar_subquery().label("entries"),
             func.coalesce(last.scalar_subquery(), -math.inf if is_higher else math.inf).label(
                 "bar"
@@ -78,7 +80,7 @@ def _entries_by_team(scope: Scope, team_id: int | None = None) -> dict[int, list
         )
         .join_from(teams, Submission, Submission.team_id == teams.c.id)
         .join(Entry)
-        .where(is_live)
+        .where(Submission.competition_id == teams.c.competition_id, Submission.deleted_at.is_(None))
     )
     is_good = score >= teams.c.bar if is_higher else score <= teams.c.bar
     chosen = Submission.id.in_(select(Entry.submission_id).filter_by(chosen_final=True))
