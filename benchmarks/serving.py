@@ -99,7 +99,7 @@ def fill(folder, client, simulation, tables, count, random):
     file = solution.select("id", target=simulation.test[:, 0])
     lengthen(folder, uploaded := own.submit(file)["id"], [1], count, random)
     lengthen(folder, hosted.submit(file)["id"], teams, count, random)
-    hosted.change_rules(deadline=datetime.now(UTC).isoformat())
+    hosted.change_rules(deadline=datetime.now(UTC).isoformat(), confirm=True)
     pages = [
         *(
             "",

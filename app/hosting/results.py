@@ -57,7 +57,7 @@ def export(scope: Scope, search: str) -> bytes:
 
 
 def identical_files(scope: Scope) -> list[IdenticalFiles]:
-    """Deleted files count too. Probes do not, since teams that ask alike get alike ones."""
+    """List each team's first copy, even a deleted one. Probes are alike by design, and left out."""
     uploads = (Submission.competition_id == scope.competition.id) & (Submission.origin == "upload")
     shared = (
         select(Submission.digest)
@@ -65,7 +65,12 @@ def identical_files(scope: Scope) -> list[IdenticalFiles]:
         .group_by(Submission.digest)
         .having(func.count(distinct(Submission.team_id)) > 1)
     )
-    query = select(Submission, Team.name).join(Team).where(uploads, Submission.digest.in_(shared))
+    firsts = (
+        select(func.min(Submission.id))
+        .where(uploads, Submission.digest.in_(shared))
+        .group_by(Submission.digest, Submission.team_id)
+    )
+    query = select(Submission, Team.name).join(Team).where(Submission.id.in_(firsts))
     groups = defaultdict(list)
     for file, team in scope.session.execute(query.order_by(Submission.id)):
         groups[file.digest].append(

@@ -1,8 +1,9 @@
 """Importing Kaggle's submission history, as often as a team likes and in any order."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import cache
 
 from sqlalchemy import extract, select
 
@@ -44,7 +45,9 @@ def list_page(
     search: str = "",
     team: int | None = None,
 ) -> Page[HistoryItemRead]:
-    query, matcher = scope.visible(HistoryItem), Matcher(_own_files(scope), _own_rows(scope))
+    # It reads the whole ledger, which only a row with no file needs.
+    matcher = cache(lambda: Matcher(_own_files(scope), _own_rows(scope)))
+    query = scope.visible(HistoryItem)
     query = query.where(mentions(search, HistoryItem.file_name, HistoryItem.description))
     if matched is not None:
         query = query.where(HistoryItem.submission_id.is_not(None) == matched)
@@ -56,10 +59,10 @@ def list_page(
     return page(scope.session, query, paging, lambda item: _view(scope, item, matcher), order)
 
 
-def _view(scope: Scope, item: HistoryItem, matcher: Matcher) -> HistoryItemRead:
+def _view(scope: Scope, item: HistoryItem, matcher: Callable[[], Matcher]) -> HistoryItemRead:
     read = HistoryItemRead.model_validate(item)
     if item.submission_id is None and item.team_id == scope.team.id:
-        read.likely = matcher.likely(item)
+        read.likely = matcher().likely(item)
     return read
 
 
@@ -85,7 +88,7 @@ def record(scope: Scope, rows: Sequence[HistoryRow], *, replace: bool) -> Scores
     outcome.unscored = sum(not scores.boards_of(row) for row, _ in matched)
     outcome.unchanged = max(len(matched) - outcome.unscored - outcome.recorded, 0)
     outcome.unmatched = [
-        UnmatchedRow(**dict(_view(scope, item, matcher)), line=row.line)
+        UnmatchedRow(**dict(_view(scope, item, lambda: matcher)), line=row.line)
         for item, row in {item: row for row, item in pairs}.items()
         if item.submission_id is None
     ]
@@ -211,7 +214,7 @@ def link(
         item.submission_id = file.id
         _apply(scope, file, _by_file(items)[file.id], {}, replace=replace)
     item.by_hand = True
-    return _view(scope, item, Matcher(_own_files(scope), items))
+    return _view(scope, item, lambda: Matcher(_own_files(scope), items))
 
 
 def unlink(scope: Scope, item: HistoryItem, reason: str) -> None:
