@@ -17,5 +17,5 @@ ENV PATH=/opt/leadline/bin:$PATH LEADLINE_DATA_DIR=/data LEADLINE_LOG_FORMAT=jso
 USER leadline
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --start-period=20s CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:8000/ready', trust_env=False).raise_for_status()"]
+HEALTHCHECK --start-period=20s CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:8000/ready', timeout=25, trust_env=False).raise_for_status()"]
 CMD ["leadline", "serve", "--host", "0.0.0.0"]

@@ -130,12 +130,12 @@ def test_the_description_is_markdown_with_no_html(host, service):
 
 
 def test_a_roster_puts_nobody_into_a_second_team(host):
-    (row,) = rows_of(host.post("roster", file="team,member\nG1,one\n", key="once"))
+    (row,) = rows_of(host.post("roster", file="team,member\nG1,one\n", key="renamed"))
     expect(host.request("PATCH", f"teams/{row['team_id']}", {"name": "Owls"}))
     assert "another team" in problem(host.post("roster", file="team,member\nG1,one\nG2,two\n"), 422)
     assert [each["name"] for each in host.listed("teams")] == ["Owls"]
     expect(host.request("DELETE", f"teams/{row['team_id']}"), 204)
-    (row,) = rows_of(host.post("roster", file="team,member\nG1,one\n", key="once"))
+    (row,) = rows_of(host.post("roster", file="team,member\nG1,one\n", key="renamed"))
     assert not row["token"]
 
 

@@ -194,6 +194,8 @@ def host(client, folder):
     assert sum(each["rows"] for each in competition.class_shares()) == 200
     assert competition.adjust(probes[0])["submission"] > probes[-1]
     assert competition.choose_finals(probes[:1]) == competition.finals()
+    assert list(competition.leaderboard()) == []
+    competition.submit(competition.download(probes[0]))
     assert {(each["team"], each["rank"]) for each in competition.leaderboard()} == {("admin", None)}
     assert b"leadline_" in competition.add_roster(b"team\nLarks\n")
     (result,) = competition.results()

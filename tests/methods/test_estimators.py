@@ -57,7 +57,7 @@ def test_elastic_nets_agree_with_fits_to_copied_rows(random, binary, precision, 
         rows, labels = matrix.repeat(counts, axis=0)[:, subset], targets.repeat(counts)
         settings = {"l1_ratio": alpha, "tol": 1e-10, "max_iter": 50_000}
         model = (
-            LogisticRegression(C=1 / (len(rows) * strength), solver="saga", **settings)
+            LogisticRegression(alpha=len(rows) * strength, solver="saga", **settings)
             if binary
             else ElasticNet(strength, **settings | {"l1_ratio": alpha or 1e-9})
         )
@@ -85,7 +85,7 @@ def test_linear_recipes_learn_a_shared_sign(random, sign, ranking):
     signal = matrix @ (sign * random.random(200) * (random.random(200) < 0.5))
     labels, table = (signal > signal.mean()) * 1.0, pl.DataFrame(matrix)
     ridge = (
-        LogisticRegression(C=10, max_iter=2000)
+        LogisticRegression(alpha=0.1, max_iter=2000)
         .fit(matrix[:250], labels[:250])
         .decision_function(matrix[250:])
     )

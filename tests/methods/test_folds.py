@@ -41,9 +41,10 @@ def test_groups_stay_whole_and_time_runs_forward(targets, seed):
         assert set(split.train) == set(np.flatnonzero(keys < keys[split.held_out].min()))
 
 
-@pytest.mark.parametrize("targets", [np.arange(60) % 2 * 1.0, np.arange(60) * 1.0])
-def test_repeats_differ_and_begin_with_the_plain_folds(targets):
-    once, thrice = (rows_of(targets).folds(5, repeats).of_rows for repeats in (1, 3))
+@pytest.mark.parametrize(("metric", "classes"), [("auc", 2), ("rmse", 0)])
+def test_repeats_differ_and_begin_with_the_plain_folds(metric, classes):
+    rows = Rows(pl.DataFrame(), np.arange(60.0) % (classes or 60), Task(METRICS[metric](), classes))
+    once, thrice = (rows.folds(5, repeats).of_rows for repeats in (1, 3))
     assert (thrice[0] == once[0]).all()
     assert (thrice[1] != thrice[0]).mean() > 0.5
 

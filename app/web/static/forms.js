@@ -25,7 +25,7 @@ const LOST = "Leadline does not answer. Is it running? Sending this again is saf
 const HELD_BACK = "Entered, but held back. It did not clearly beat your best, so the Ladder shows that again: {public_score}.";
 
 const WENT_THROUGH = "Your first attempt at this file went through, so it was not sent again. Load this page again to see it.";
-const KEY_MILLISECONDS = 15 * 60 * 1000;
+const JOB_KEY_MILLISECONDS = 15 * 60 * 1000;
 
 let isLeaving = false;
 
@@ -53,8 +53,9 @@ async function sendOnce(method, url, content, bar) {
   const { body } = content;
   const file = body instanceof FormData && body.get("file");
   const marks = file ? [file.name, file.size, file.lastModified] : [url.search, body?.length, body?.slice?.(0, 5000)];
-  const name = `${url.searchParams.has("wait") ? "job key" : "key"} ${url.pathname} ${JSON.stringify(marks)}`;
-  const isFresh = Date.now() - parseInt(sessionStorage[name]) < KEY_MILLISECONDS;
+  const isJob = url.searchParams.has("wait");
+  const name = `${isJob ? "job key" : "key"} ${url.pathname} ${JSON.stringify(marks)}`;
+  const isFresh = Date.now() - parseInt(sessionStorage[name]) < (isJob ? JOB_KEY_MILLISECONDS : Infinity);
   if (!isFresh) sessionStorage[name] = [Date.now(), ...crypto.getRandomValues(new Uint32Array(4))].join("-");
   const headers = { ...(method === "POST" && { "Idempotency-Key": sessionStorage[name] }), ...content.headers };
   const reply = await send(method, url, { ...content, headers }, bar);
