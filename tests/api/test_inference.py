@@ -143,7 +143,7 @@ def test_a_model_that_knows_more_than_a_line_is_believed_on_its_score(service):
     api.upload(
         train=table[:200],
         test=table[200:].drop("target"),
-        solution=table[200:].select("id", "target"),
+        solution=table[200:].select("id", "target", Usage=pl.Series(["Public", "Private"] * 1900)),
     )
     submit_all(api, api.run("probes", kind="feature"))
     clever = expect(
