@@ -34,13 +34,13 @@ def in_hours(hours):
 
 def test_a_roster_gives_tokens_and_a_longer_one_only_the_new(host):
     roster = "Team;Student\nOwls;one\nowls;two\n=Larks;three\n"
-    first = rows_of(host.post("roster", file=roster, key="once"))
+    first = rows_of(host.post("roster", file=roster, key="roster"))
     assert [(each["team"], each["member"]) for each in first] == [
         ("Owls", "one"),
         ("Owls", "two"),
         ("'=Larks", "three"),
     ]
-    assert all(each["token"] for each in rows_of(host.post("roster", file=roster, key="once")))
+    assert all(each["token"] for each in rows_of(host.post("roster", file=roster, key="roster")))
     assert (
         expect(enter(Api(host.service, host.slug, first[1]["token"]), 1, 1), 201)["author"] == "two"
     )
