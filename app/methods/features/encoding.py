@@ -42,9 +42,6 @@ class Encoders:
         kept = np.array(sorted(first.values()), dtype=np.int64)
         return cls(parts, kept), matrix.T[kept].T
 
-    def only(self, columns: Integers) -> Encoders:
-        return Encoders(self.parts, self.kept[columns])
-
     @property
     def names(self) -> list[str]:
         names = [name for part in self.parts for name in part.names]
